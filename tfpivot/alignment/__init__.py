@@ -1,0 +1,1 @@
+"""Word alignment and dictionaries, in NumPy and SciPy."""

@@ -1,0 +1,1 @@
+"""Users' files as pairs, captions and sentences. No TensorFlow."""

@@ -1,0 +1,1 @@
+"""Vocabularies, image features, TFRecords and tf.data pipelines."""

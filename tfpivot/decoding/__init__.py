@@ -1,0 +1,1 @@
+"""Search, over the step-and-cache interface that every network offers."""

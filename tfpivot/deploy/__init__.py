@@ -1,0 +1,1 @@
+"""The SavedModel export, its clients and the built-in server."""

@@ -1,0 +1,1 @@
+"""What each method optimises, and in which stages."""

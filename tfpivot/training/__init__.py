@@ -1,0 +1,1 @@
+"""The one training loop: devices, checkpoints, summaries, the run folder."""
