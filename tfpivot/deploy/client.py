@@ -1,0 +1,97 @@
+"""A model behind TF Serving's gRPC API, called with deadlines and bounded retries."""
+
+import random
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import grpc
+import tensorflow as tf
+from tensorflow_serving.apis import get_model_metadata_pb2, prediction_service_pb2_grpc
+
+from tfpivot.corpus.contents import Direction
+from tfpivot.deploy.limits import MAX_TEXT_BYTES
+from tfpivot.deploy.model import Scored
+from tfpivot.deploy.refusals import refusal_in
+from tfpivot.deploy.tensors import predict_request
+from tfpivot.errors import UserError
+
+# Small requests end well inside the deadline and leave room for other clients.
+REQUEST_TEXTS = 128
+REQUEST_BYTES = MAX_TEXT_BYTES
+
+PREDICT_DEADLINE_SECONDS = 120.0
+METADATA_DEADLINE_SECONDS = 10.0
+RETRY_PAUSES_SECONDS = (0.25, 0.5, 1.0, 2.0, 4.0)
+
+NO_ALTERNATIVES = (
+    "A server gives the best translation only. For n-best, name the run or its export."
+)
+
+
+class RemoteModel:
+    def __init__(self, address: str, name: str) -> None:
+        self._url = f"grpc://{address}/{name}"
+        self._name = name
+        # gRPC's own pause before it reconnects would outlast our retries.
+        options = [
+            ("grpc.initial_reconnect_backoff_ms", 200),
+            ("grpc.max_reconnect_backoff_ms", 1000),
+        ]
+        self._channel = grpc.insecure_channel(address, options)
+        self._stub = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
+        try:
+            self.directions = self._ask_directions()
+        except BaseException:
+            self.close()
+            raise
+
+    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Scored]:
+        request = predict_request(self._name, signature, texts)
+        outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
+        scores = tf.make_ndarray(outputs["score"]).tolist()
+        return list(zip(outputs["translation"].string_val, scores, strict=True))
+
+    def alternatives(
+        self, signature: str, texts: Sequence[bytes], count: int
+    ) -> list[list[Scored]]:
+        raise UserError(NO_ALTERNATIVES)
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def _ask_directions(self) -> list[Direction]:
+        request = get_model_metadata_pb2.GetModelMetadataRequest(
+            model_spec={"name": self._name}, metadata_field=["signature_def"]
+        )
+        reply = self._call(self._stub.GetModelMetadata, request, METADATA_DEADLINE_SECONDS)
+        signatures = get_model_metadata_pb2.SignatureDefMap()
+        reply.metadata["signature_def"].Unpack(signatures)
+        parts = [name.partition("_to_") for name in sorted(signatures.signature_def)]
+        directions = [(source, target) for source, _, target in parts if target]
+        if not directions:
+            raise UserError(f"{self._url} is not a tfpivot model: no signature is like de_to_en.")
+        return directions
+
+    def _call(self, method: Callable[..., Any], request: Any, seconds: float) -> Any:
+        """Only UNAVAILABLE is tried again: the server is restarting, or its queue is full."""
+        pauses = iter(RETRY_PAUSES_SECONDS)
+        while True:
+            try:
+                return method(request, timeout=seconds)
+            except grpc.RpcError as error:
+                pause = next(pauses, None)
+                if error.code() != grpc.StatusCode.UNAVAILABLE or pause is None:
+                    raise self._explain(error, seconds) from None
+                time.sleep(pause * random.uniform(0.5, 1.0))
+
+    def _explain(self, error: grpc.RpcError, seconds: float) -> Exception:
+        code, details = error.code(), error.details() or ""
+        if code == grpc.StatusCode.INVALID_ARGUMENT and (refusal := refusal_in(details)):
+            return refusal
+        cures = {
+            grpc.StatusCode.UNAVAILABLE: "Is `tfpivot serve` running there, and not overloaded?",
+            grpc.StatusCode.NOT_FOUND: "The last part of the address must be the server's --name.",
+            grpc.StatusCode.DEADLINE_EXCEEDED: f"No answer came within {seconds:g} s.",
+        }
+        return UserError(f"{self._url}: {code.name} ({details}). {cures.get(code, '')}".strip())

@@ -1,0 +1,100 @@
+"""One exported version, loaded into a graph-mode session as TF Serving loads it."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.protobuf.config_pb2 import CallableOptions
+from tensorflow_serving.apis import prediction_log_pb2
+
+from tfpivot.deploy.model import Scored
+from tfpivot.deploy.refusals import refusal_in
+from tfpivot.errors import UserError
+
+DEFAULT_SIGNATURE = "serving_default"
+WARMUP_REQUESTS = Path("assets.extra", "tf_serving_warmup_requests")
+
+
+class SavedModel:
+    """Calls may come from several threads. They raise `Refusal` for input past a limit."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._session = tf.compat.v1.Session(graph=tf.Graph())
+        try:
+            with self._session.graph.as_default():
+                meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
+        except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
+            self._session.close()
+            raise UserError(
+                f"{folder} does not load ({str(error).strip()[:300]}). "
+                "Export the run again with `tfpivot export`."
+            ) from error
+        # Copies, since a reference would keep the whole graph's message in memory.
+        self.signatures = {
+            name: type(signature).FromString(signature.SerializeToString())
+            for name, signature in meta_graph.signature_def.items()
+        }
+        self._calls = {
+            name: self._prepare_call(signature)
+            for name, signature in self.signatures.items()
+            if "text" in signature.inputs
+        }
+
+    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Scored]:
+        with _raising_refusals():
+            translations, scores = self._calls[signature]()(np.array(texts, dtype=object))
+        return list(zip(translations.tolist(), scores.tolist(), strict=True))
+
+    def translates(self, signature: str) -> bool:
+        return signature in self._calls
+
+    def alternatives(
+        self, signature: str, texts: Sequence[bytes], count: int
+    ) -> list[list[Scored]]:
+        function = getattr(self._module, f"{signature}_alternatives")
+        with _raising_refusals():
+            found = function(tf.constant(list(texts), tf.string), tf.constant(count))
+        rows = zip(found["translation"].numpy(), found["score"].numpy().tolist(), strict=True)
+        return [list(zip(translations, scores, strict=True)) for translations, scores in rows]
+
+    def warm_up(self) -> None:
+        for record in tf.data.TFRecordDataset(str(self.folder / WARMUP_REQUESTS)):
+            request = prediction_log_pb2.PredictionLog.FromString(
+                record.numpy()
+            ).predict_log.request
+            self.translate(request.model_spec.signature_name, request.inputs["text"].string_val[:])
+
+    def close(self) -> None:
+        self._calls.clear()
+        self._session.close()
+
+    def _prepare_call(self, signature: Any) -> Any:
+        """Feeds and fetches are bound once, at first use; `Session.run` binds them at each call."""
+        options = CallableOptions(
+            feed=[signature.inputs["text"].name],
+            fetch=[signature.outputs["translation"].name, signature.outputs["score"].name],
+        )
+        return functools.cache(
+            functools.partial(self._session._make_callable_from_options, options)
+        )
+
+    @functools.cached_property
+    def _module(self) -> Any:
+        """A session reaches signatures only, and the n-best functions are none."""
+        return tf.saved_model.load(str(self.folder))
+
+
+@contextmanager
+def _raising_refusals() -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.InvalidArgumentError as error:
+        refusal = refusal_in(error.message)
+        if refusal is None:
+            raise
+        raise refusal from None

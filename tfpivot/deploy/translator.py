@@ -1,0 +1,168 @@
+"""Translating any number of texts with an export, on disk or behind a server."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from tfpivot import runtime
+from tfpivot.corpus.contents import Direction, signature_name
+from tfpivot.deploy import limits
+from tfpivot.deploy.model import Model, Scored
+from tfpivot.deploy.refusals import Refusal, isolating_refusals
+from tfpivot.deploy.versions import read_manifest, resolve_version
+from tfpivot.errors import UserError
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float
+    refusal: str | None = None  # why there is no translation; the score is then -inf
+
+    @classmethod
+    def refused(cls, reason: str) -> Self:
+        return cls("", -math.inf, reason)
+
+
+TOO_LONG = f"the text is longer than {limits.MAX_TEXT_BYTES:,} bytes; split it"
+NOT_UTF8 = "the text is not valid UTF-8"
+
+
+class Translator:
+    """A refused text gets an empty translation with the reason, and never fails its neighbours."""
+
+    def __init__(
+        self,
+        model: Model,
+        directions: list[Direction],
+        request_texts: int = limits.MAX_BATCH_TEXTS,
+        request_bytes: int = limits.MAX_REQUEST_BYTES,
+    ) -> None:
+        self.directions = directions
+        self._model = model
+        self._request_texts = request_texts
+        self._request_bytes = request_bytes
+
+    def translate(self, texts: Sequence[str], direction: Direction) -> list[Translation]:
+        signature = self._signature(direction)
+        found = self._answer(
+            texts, lambda request: [[best] for best in self._model.translate(signature, request)]
+        )
+        return [best for (best,) in found]
+
+    def alternatives(
+        self, texts: Sequence[str], direction: Direction, count: int
+    ) -> list[list[Translation]]:
+        """For each text, from one to `count` translations, best first."""
+        check_alternatives(count)
+        signature = self._signature(direction)
+        found = self._answer(
+            texts, lambda request: self._model.alternatives(signature, request, count)
+        )
+        return [[best, *(t for t in rest if t.score > -math.inf)] for best, *rest in found]
+
+    def close(self) -> None:
+        self._model.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _signature(self, direction: Direction) -> str:
+        return signature_name(choose_direction(self.directions, *direction))
+
+    def _answer(
+        self, texts: Sequence[str], ask: Callable[[Sequence[bytes]], list[list[Scored]]]
+    ) -> list[list[Translation]]:
+        if isinstance(texts, str):
+            raise TypeError("expected a sequence of texts, not one string")
+        answers: dict[int, list[Translation]] = {}
+        fit: dict[int, bytes] = {}
+        for place, text in enumerate(texts):
+            try:
+                fit[place] = _encode(text)
+            except Refusal as refusal:
+                answers[place] = [Translation.refused(str(refusal))]
+        for places in self._requests(fit):
+            replies = isolating_refusals(ask, [fit[place] for place in places])
+            for place, reply in zip(places, replies, strict=True):
+                if isinstance(reply, Refusal):
+                    answers[place] = [Translation.refused(str(reply))]
+                else:
+                    answers[place] = [Translation(raw.decode(), score) for raw, score in reply]
+        return [answers[place] for place in range(len(texts))]
+
+    def _requests(self, texts: dict[int, bytes]) -> Iterator[list[int]]:
+        """Texts of like length go together, which leaves the graph less to pad."""
+        places: list[int] = []
+        size = 0
+        for place in sorted(texts, key=lambda place: len(texts[place])):
+            size += len(texts[place])
+            if len(places) == self._request_texts or size > self._request_bytes:
+                yield places
+                places, size = [], len(texts[place])
+            places.append(place)
+        if places:
+            yield places
+
+
+def open_translator(model: str | Path) -> Translator:
+    """`model` is a run, its export/ folder, one version, or grpc://host:port/name."""
+    if is_remote(model):
+        address = _parse_address(str(model))
+        runtime.start_tensorflow()
+        from tfpivot.deploy import client
+
+        remote = client.RemoteModel(*address)
+        return Translator(remote, remote.directions, client.REQUEST_TEXTS, client.REQUEST_BYTES)
+    version = resolve_version(model)
+    directions = read_manifest(version).directions
+    runtime.start_tensorflow()
+    from tfpivot.deploy.saved_model import SavedModel
+
+    return Translator(SavedModel(version), directions)
+
+
+def is_remote(model: str | Path) -> bool:
+    return "://" in str(model)
+
+
+def choose_direction(
+    known: Sequence[Direction], source: str | None, target: str | None
+) -> Direction:
+    """The one known direction that fits. A language left out fits any."""
+    fitting = [(a, b) for a, b in known if source in (None, a) and target in (None, b)]
+    if len(fitting) == 1:
+        return fitting[0]
+    choices = "; ".join(f"--from {a} --to {b}" for a, b in fitting or known)
+    if fitting:
+        raise UserError(f"The model has several directions. Choose one of: {choices}")
+    asked = (f" from {source}" if source else "") + (f" to {target}" if target else "")
+    raise UserError(f"The model does not translate{asked}. It has: {choices}")
+
+
+def check_alternatives(count: int) -> None:
+    if not 1 <= count <= limits.MAX_ALTERNATIVES:
+        raise UserError(f"Ask for 1 to {limits.MAX_ALTERNATIVES} alternatives, not {count}.")
+
+
+def _encode(text: str) -> bytes:
+    try:
+        encoded = text.encode()
+    except UnicodeEncodeError:
+        raise Refusal(NOT_UTF8) from None
+    if len(encoded) > limits.MAX_TEXT_BYTES:
+        raise Refusal(TOO_LONG)
+    return encoded
+
+
+def _parse_address(url: str) -> tuple[str, str]:
+    match = re.fullmatch(r"grpc://([^/\s@]+:[0-9]{1,5})/([^/\s]+)/?", url)
+    if match is None:
+        raise UserError(
+            f"{url}: write a server as grpc://host:port/name, such as grpc://127.0.0.1:8500/tfpivot"
+        )
+    return match[1], match[2]
