@@ -1,0 +1,36 @@
+"""Read a config's data without training: counts, drops and their reasons, leaks."""
+
+import argparse
+import json
+from pathlib import Path
+
+from tfpivot import cli
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", type=Path, metavar="CONFIG", help="a YAML config")
+    parser.add_argument("--json", action="store_true", help="print the account as JSON")
+    parser.add_argument(
+        "--set",
+        action="extend",
+        nargs="+",
+        default=[],
+        dest="overrides",
+        metavar="KEY=VALUE",
+        help="override a key of the config, such as data.max_words=80",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tfpivot.config_file import load_config
+    from tfpivot.corpus.load import load_corpus
+
+    _, inspection = load_corpus(load_config(arguments.config, arguments.overrides))
+    if arguments.json:
+        print(json.dumps(inspection.as_json(), indent=2, ensure_ascii=False))
+    else:
+        print("\n".join(inspection.detailed_lines()))
+
+
+if __name__ == "__main__":
+    cli.run_verb("check")

@@ -1,0 +1,99 @@
+"""An account of what was read: counts, drops and their reasons, and warnings."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+IN_TEST = "also in the test set"
+IN_DEV = "also in the dev set"
+
+
+@dataclass
+class SourceReport:
+    role: str  # its key under `data`
+    files: tuple[Path, ...]
+    languages: tuple[str, ...]
+    kept: int = 0
+    held_out: int = 0  # of those kept
+    dropped: Counter[str] = field(default_factory=Counter)
+    first_dropped_line: dict[str, int] = field(default_factory=dict)
+    notes: Counter[str] = field(default_factory=Counter)  # about rows that were kept
+    missing_pictures: list[str] = field(default_factory=list)  # the first few
+    examples: list[tuple[str, ...]] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return " + ".join(map(str, self.files))
+
+    def drop(self, reason: str, line: int) -> None:
+        self.dropped[reason] += 1
+        self.first_dropped_line.setdefault(reason, line)
+
+    def drops(self) -> list[str]:
+        return [
+            f"{count:,} {reason} (first at line {self.first_dropped_line[reason]})"
+            for reason, count in self.dropped.items()
+        ]
+
+    def counts(self) -> str:
+        parts = [f"{self.kept:,} kept"]
+        if self.held_out:
+            parts.append(f"{self.held_out:,} of them held out for validation")
+        parts += [f"{count:,} {note}" for note, count in self.notes.items()]
+        dropped = f"; dropped {', '.join(self.drops())}" if self.dropped else ""
+        return ", ".join(parts) + dropped
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "path": str(self.files[0]),
+            "paths": [str(path) for path in self.files],
+            "role": self.role,
+            "languages": list(self.languages),
+            "kept": self.kept,
+            "held_out": self.held_out,
+            "dropped": dict(self.dropped),
+            "first_dropped_line": self.first_dropped_line,
+            "notes": dict(self.notes),
+            "missing_pictures": self.missing_pictures,
+            "examples": [list(example) for example in self.examples],
+        }
+
+
+@dataclass
+class Inspection:
+    sources: list[SourceReport] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # likely mistakes
+    notes: list[str] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "sources": [source.as_json() for source in self.sources],
+            "leaks": {
+                name: sum(source.dropped[reason] for source in self.sources)
+                for name, reason in (("dev", IN_DEV), ("test", IN_TEST))
+            },
+            "warnings": self.warnings,
+            "notes": self.notes,
+        }
+
+    def summary_lines(self) -> list[str]:
+        return [
+            f"{source.role} ({', '.join(source.languages)}) "
+            f"{' + '.join(path.name for path in source.files)}: {source.counts()}"
+            for source in self.sources
+        ] + self._remarks()
+
+    def detailed_lines(self) -> list[str]:
+        lines = []
+        for source in self.sources:
+            lines.append(f"{source.role} ({', '.join(source.languages)}): {source.name}")
+            lines.append(f"  {source.counts()}")
+            if source.missing_pictures:
+                lines.append(f"  missing pictures include {', '.join(source.missing_pictures)}")
+            lines += [f"    {'  |  '.join(example)}" for example in source.examples]
+        return lines + self._remarks()
+
+    def _remarks(self) -> list[str]:
+        notes = [f"note: {note}" for note in self.notes]
+        return notes + [f"warning: {warning}" for warning in self.warnings]

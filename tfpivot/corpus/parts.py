@@ -1,0 +1,78 @@
+"""One source's rows, cleaned and counted."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+
+from tfpivot.corpus.inspection import SourceReport
+from tfpivot.corpus.rows import Rows, Skipped
+from tfpivot.corpus.text import normalise
+from tfpivot.errors import UserError
+
+CHARACTERS_PER_WORD = 10  # bounds the sentences of scripts without spaces
+
+Cells = tuple[str, ...]
+
+
+@dataclass
+class Part:
+    """A row ends in one sentence per language. A caption's row starts with its picture's name."""
+
+    report: SourceReport
+    rows: list[Cells] = field(default_factory=list)
+    lines: Sequence[int] = ()
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self.report.languages
+
+    def sentences(self, row: Cells) -> Cells:
+        return row[-len(self.languages) :]
+
+    def drop(self, reason: str, unwanted: Callable[[Cells], bool]) -> None:
+        for line in self._remove(unwanted):
+            self.report.drop(reason, line)
+            self.report.kept -= 1
+
+    def hold_out(self, chosen: Callable[[Cells], bool]) -> None:
+        self.report.held_out += len(self._remove(chosen))
+
+    def _remove(self, matches: Callable[[Cells], bool]) -> list[int]:
+        stays = [not matches(row) for row in self.rows]
+        removed = [line for line, stay in zip(self.lines, stays, strict=True) if not stay]
+        self.rows = list(compress(self.rows, stays))
+        self.lines = array("q", compress(self.lines, stays))
+        return removed
+
+
+def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
+    lines = array("q")
+    part = Part(report, lines=lines)
+    for row in rows:
+        if isinstance(row, Skipped):
+            report.drop(row.reason, row.line)
+            continue
+        cells = tuple(map(normalise, row.cells))
+        sentences = part.sentences(cells)
+        if not all(sentences):
+            report.drop("untranslated" if any(sentences) else "empty", row.line)
+        elif max_words and any(_too_long(sentence, max_words) for sentence in sentences):
+            report.drop("too long", row.line)
+        else:
+            part.rows.append(cells)
+            lines.append(row.line)
+    report.kept = len(part.rows)
+    return part
+
+
+def _too_long(sentence: str, max_words: int) -> bool:
+    return sentence.count(" ") >= max_words or len(sentence) > CHARACTERS_PER_WORD * max_words
+
+
+def require_rows(part: Part) -> None:
+    if not part.rows:
+        found = f"dropped {', '.join(part.report.drops())}" if part.report.dropped else "empty"
+        raise UserError(
+            f"{part.report.name}: no usable text ({found}). Correct the file, or name another."
+        )

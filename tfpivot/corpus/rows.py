@@ -1,0 +1,17 @@
+"""What every reader yields."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    line: int
+    cells: tuple[str, ...]  # a sentence, a pair, or a picture's name and a caption; not normalised
+
+
+class Skipped(NamedTuple):
+    line: int
+    reason: str
+
+
+Rows = Iterator[Row | Skipped]
