@@ -1,0 +1,1 @@
+"""Public data sets and the benchmark tables built on them."""
