@@ -20,6 +20,7 @@ class SourceReport:
     first_dropped_line: dict[str, int] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)  # about rows that were kept
     missing_pictures: list[str] = field(default_factory=list)  # the first few
+    warnings: list[str] = field(default_factory=list)  # likely mistakes
     examples: list[tuple[str, ...]] = field(default_factory=list)
 
     @property
@@ -28,11 +29,13 @@ class SourceReport:
 
     def drop(self, reason: str, line: int) -> None:
         self.dropped[reason] += 1
-        self.first_dropped_line.setdefault(reason, line)
+        if line:
+            self.first_dropped_line.setdefault(reason, line)
 
     def drops(self) -> list[str]:
+        lines = self.first_dropped_line
         return [
-            f"{count:,} {reason} (first at line {self.first_dropped_line[reason]})"
+            f"{count:,} {reason}" + (f" (first at line {lines[reason]})" if reason in lines else "")
             for reason, count in self.dropped.items()
         ]
 
@@ -63,8 +66,11 @@ class SourceReport:
 @dataclass
 class Inspection:
     sources: list[SourceReport] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)  # likely mistakes
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{source.name}: {text}" for source in self.sources for text in source.warnings]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -91,9 +97,15 @@ class Inspection:
             lines.append(f"  {source.counts()}")
             if source.missing_pictures:
                 lines.append(f"  missing pictures include {', '.join(source.missing_pictures)}")
-            lines += [f"    {'  |  '.join(example)}" for example in source.examples]
+            lines += [
+                f"    {'  |  '.join(map(_shortened, example))}" for example in source.examples
+            ]
         return lines + self._remarks()
 
     def _remarks(self) -> list[str]:
         notes = [f"note: {note}" for note in self.notes]
         return notes + [f"warning: {warning}" for warning in self.warnings]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 100 else f"{text[:99]}…"

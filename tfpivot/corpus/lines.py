@@ -59,6 +59,11 @@ def read_lines(
                     )
                 if number == 1:
                     line = line.removeprefix("\ufeff")
+                    if line.count("\r") > 2 and not line.endswith("\n"):
+                        raise UserError(
+                            f"{path}, line 1: the lines end in carriage returns alone. Save the "
+                            "file with Unix or Windows line endings."
+                        )
                 yield number, line.rstrip("\r\n")
                 number += 1
         except UnicodeError:

@@ -17,6 +17,7 @@ from tfpivot.corpus.needs import languages_of, require_data, unused_data_notes
 from tfpivot.corpus.parts import Cells, Part, read_part, require_rows
 from tfpivot.corpus.pictures import PictureIndex
 from tfpivot.corpus.sources import CaptionSource, ParallelSource, TextSource
+from tfpivot.corpus.swaps import warn_of_swaps
 from tfpivot.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -39,12 +40,13 @@ def load_corpus(config: Config) -> tuple[Corpus, Inspection]:
     }
     inspection = Inspection([part.report for role in ROLES for part in parts[role]])
     inspection.notes += unused_data_notes(config)
+    warn_of_swaps([part for role in ROLES for part in parts[role]])
     pictures = _find_pictures(config, parts)
 
     # Chosen before any leak is removed, so that the test set has no say in the choice.
     dev_pairs = _choose_dev_pairs(config, parts)
     dev_groups = _choose_dev_groups(config, parts, pictures)
-    _remove_leaks(parts, inspection)
+    _remove_leaks(parts)
 
     corpus = Corpus()
     _hold_out_pairs(dev_pairs, parts, corpus)
@@ -68,6 +70,9 @@ def read_pairs(
     except ValidationError as error:
         raise UserError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
     part = _read("test", source, None)
+    warn_of_swaps([part])
+    for warning in part.report.warnings:
+        log.warning("warning: %s: %s", part.report.name, warning)
     if part.report.dropped:
         log.warning("%s: %s", part.report.name, part.report.counts())
     return cast(list[Pair], part.rows)
@@ -168,7 +173,7 @@ def _group(row: Cells, pictures: dict[str, str | None]) -> str:
     return row[-1].casefold()
 
 
-def _remove_leaks(parts: Parts, inspection: Inspection) -> None:
+def _remove_leaks(parts: Parts) -> None:
     test = SentenceSet(parts["test"])
     dev = SentenceSet(parts["dev"] + parts["dev_captions"])
     for role in TRAINING_ROLES:
@@ -176,13 +181,11 @@ def _remove_leaks(parts: Parts, inspection: Inspection) -> None:
             part.drop(IN_TEST, test.meets(part.languages))
             part.drop(IN_DEV, dev.meets(part.languages))
             if not part.rows:
-                inspection.warnings.append(
-                    f"{part.report.name}: every row is also in the dev or test set"
-                )
+                part.report.warnings.append("every row is also in the dev or test set")
     for part in parts["dev"] + parts["dev_captions"]:
         if shared := sum(map(test.meets(part.languages), part.rows)):
-            inspection.warnings.append(
-                f"{part.report.name}: {shared:,} dev rows share a sentence with the test set, "
+            part.report.warnings.append(
+                f"{shared:,} dev rows share a sentence with the test set, "
                 "so the choice of checkpoint can flatter the test score"
             )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 
 from tfpivot.corpus.inspection import SourceReport
-from tfpivot.corpus.rows import Rows, Skipped
+from tfpivot.corpus.rows import Doubt, Rows, Skipped
 from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
 
@@ -53,6 +53,9 @@ def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
         if isinstance(row, Skipped):
             report.drop(row.reason, row.line)
             continue
+        if isinstance(row, Doubt):
+            report.warnings.append(row.warning)
+            continue
         cells = tuple(map(normalise, row.cells))
         sentences = part.sentences(cells)
         if not all(sentences):
@@ -63,6 +66,8 @@ def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
             part.rows.append(cells)
             lines.append(row.line)
     report.kept = len(part.rows)
+    if report.dropped.total() - report.dropped["empty"] > report.kept:
+        report.warnings.append("most of its rows were dropped")
     return part
 
 

@@ -25,6 +25,10 @@ class PictureIndex:
         return None
 
 
+def looks_like_picture(name: str) -> bool:
+    return splitext(name.strip().lower())[1] in _EXTENSIONS
+
+
 def _spellings(name: str) -> tuple[str, ...]:
     path = _as_posix(name)
     folded = path.casefold()

@@ -1,4 +1,4 @@
-"""What every reader yields."""
+"""What every reader yields. Line 0 stands for a format that has no useful line numbers."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,4 +14,8 @@ class Skipped(NamedTuple):
     reason: str
 
 
-Rows = Iterator[Row | Skipped]
+class Doubt(NamedTuple):
+    warning: str
+
+
+Rows = Iterator[Row | Skipped | Doubt]

@@ -44,7 +44,13 @@ def absolute_path(path: Path, folder: Path) -> Path:
     return folder / (path.expanduser() if path.parts[:1] == ("~",) else path)
 
 
-def text_encoding(name: str) -> str:
+def _column(value: object) -> object:
+    if not (isinstance(value, str) or (type(value) is int and value > 0)):
+        raise ValueError("a column is a name, or a number from 1")
+    return value
+
+
+def _text_encoding(name: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding=name)
     except LookupError:
@@ -54,13 +60,13 @@ def text_encoding(name: str) -> str:
 
 Language = Annotated[str, BeforeValidator(language_code)]
 DataPath = Annotated[Path, BeforeValidator(_written_path), AfterValidator(_beside_config)]
-Column = PositiveInt | str
+Column = Annotated[int | str, BeforeValidator(_column)]
 
 
 class Source(Section):
-    encoding: Annotated[str, AfterValidator(text_encoding)] | None = None
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = None
     """How the bytes become text, such as `cp1252` or `utf-16`. Unset, it is what an XML or PO
-    file declares, Latin-1 for IAPR TC-12, and otherwise UTF-8."""
+    file declares, and otherwise UTF-8."""
 
 
 class TableSource(Source):
@@ -75,6 +81,12 @@ class TableSource(Source):
     gives an even table."""
     sheet: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     """The sheet of a workbook, by name. Needed only where several could be meant."""
+
+    @model_validator(mode="after")
+    def _has_two_columns(self) -> Self:
+        if self.columns and self.columns[0] == self.columns[1]:
+            raise ValueError("`columns` must name two different columns")
+        return self
 
 
 class TextSource(Source):

@@ -1,0 +1,147 @@
+"""Which columns a table's header, or a JSON object's keys, point to."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfpivot.corpus.languages import is_a_language, matches, names_of, same_code, which_of
+from tfpivot.corpus.sources import CaptionSource, ParallelSource
+from tfpivot.corpus.text import normalise
+from tfpivot.errors import UserError
+
+_SOURCE = {"source", "src", "original", "input", "msgid"}
+_TARGET = {"target", "tgt", "trg", "translation", "translated", "output", "reference", "msgstr"}
+_CAPTION = {"caption", "captions", "description", "comment", "text", "sentence", "sentences"}
+_FILLER = {"text", "sentence", "segment", "string", "phrase", "word", "term", "language", "lang"}
+_PICTURE = {"image", "img", "picture", "photo", "file", "filename", "filepath", "path"}
+_LANGUAGE_COLUMN = {"language", "lang", "locale"}
+_LONGEST_NAME = 60
+_CODE = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?")
+
+Columns = tuple[int, int]
+
+
+def words(cell: str) -> list[str]:
+    """`Source Text (en_US)` as source, text, en, us. A sentence keeps its full stop."""
+    if len(cell) > _LONGEST_NAME:
+        return []
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|\.(?=\w)|[-_()\[\]:\"/*#]", " ", normalise(cell))
+    return spaced.casefold().split()
+
+
+def named_columns(
+    path: Path, source: ParallelSource | CaptionSource, header: Sequence[str]
+) -> Columns | None:
+    """The two columns to read, if `header` names them."""
+    if source.columns and any(isinstance(column, str) for column in source.columns):
+        return _as_configured(source.columns, header)
+    if isinstance(source, ParallelSource):
+        return _pair_columns(path, source.languages, header)
+    return _caption_columns(path, source.language, header)
+
+
+def language_column(header: Sequence[str]) -> int | None:
+    """The column that says which language each row is in."""
+    return next((i for i, cell in enumerate(header) if _label(cell) in _LANGUAGE_COLUMN), None)
+
+
+def is_in_language(cell: str, language: str) -> bool:
+    return not cell.strip() or _fit(_label(cell), language, (language,)) > 0
+
+
+def other_language(languages: tuple[str, str], header: Sequence[str]) -> str | None:
+    """For a header of languages that lacks one of the two, a language that it has instead."""
+    labels = [_label(cell) for cell in header if cell.strip()]
+    ours = [label for label in labels if any(_fit(label, one, languages) for one in languages)]
+    others = [label for label in labels if label not in (*ours, "id") and is_a_language(label)]
+    return others[0] if others and len(ours) + len(others) >= 2 else None
+
+
+def _as_configured(columns: tuple[int | str, int | str], header: Sequence[str]) -> Columns | None:
+    names = [normalise(cell).casefold() for cell in header]
+    try:
+        first, second = (
+            column - 1 if isinstance(column, int) else names.index(normalise(column).casefold())
+            for column in columns
+        )
+    except ValueError:
+        return None
+    return first, second
+
+
+def _pair_columns(path: Path, languages: tuple[str, str], header: Sequence[str]) -> Columns | None:
+    first, second = (_column_of(path, language, languages, header) for language in languages)
+    roles = [{*words(cell)} - _FILLER for cell in header]
+    sources = [i for i, role in enumerate(roles) if role and role <= _SOURCE]
+    targets = [i for i, role in enumerate(roles) if role and role <= _TARGET]
+    if first is None and second is None:
+        return (sources[0], targets[0]) if len(sources) == len(targets) == 1 else None
+    if len(sources + targets) == 1:  # as in `English, Translation`
+        (unnamed,) = sources + targets
+        first, second = unnamed if first is None else first, unnamed if second is None else second
+    return None if first is None or second is None or first == second else (first, second)
+
+
+def _caption_columns(path: Path, language: str, header: Sequence[str]) -> Columns | None:
+    cells = [{*words(cell)} for cell in header]
+    named = [i for i, cell in enumerate(cells) if cell & _PICTURE and cell <= _PICTURE | {"name"}]
+    numbered = [i for i, cell in enumerate(cells) if cell and cell <= _PICTURE | {"id", "name"}]
+    if not numbered:
+        return None
+    caption = _column_of(path, language, (language,), header)
+    if caption is None:
+        candidates = [i for i, cell in enumerate(cells) if cell and cell <= _CAPTION | _PICTURE]
+        candidates = [i for i in candidates if cells[i] & _CAPTION]
+        captions = [i for i in candidates if cells[i] & {"caption", "captions"}] or candidates
+        if not captions:
+            return None
+        caption = _only(path, captions, header, "the captions")
+    pictures = named or [i for i in numbered if cells[i] & _PICTURE] or numbered
+    files = [i for i in pictures if cells[i] & {"file", "filename"}]
+    return _only(path, files or pictures, header, "the pictures' names"), caption
+
+
+def _column_of(
+    path: Path, language: str, languages: tuple[str, ...], header: Sequence[str]
+) -> int | None:
+    fits = [_fit(_label(cell), language, languages) for cell in header]
+    if len(header) > 2:  # among several columns, `id` is not Indonesian and `No` is not Norwegian
+        fits = [
+            fit / 10 if i == 0 and _label(header[0]) in ("id", "no") else fit
+            for i, fit in enumerate(fits)
+        ]
+    best = [i for i, fit in enumerate(fits) if fit and fit == max(fits)]
+    if len(best) == len(header) == 2:  # `German, Deutsch` is a translation
+        return None
+    return _only(path, best, header, f"the {language} text") if best else None
+
+
+def _only(path: Path, columns: list[int], header: Sequence[str], what: str) -> int:
+    if len(columns) > 1:
+        names = " or ".join(repr(header[column]) for column in columns)
+        raise UserError(f"{path}: {what} could be in {names}. Name the two to read in `columns:`.")
+    return columns[0]
+
+
+def _label(cell: str) -> str:
+    """`Source text (en_US)` as `en-us`."""
+    every = words(cell)
+    telling = [word for word in every if word not in _SOURCE | _TARGET | _CAPTION | _FILLER]
+    label = "-".join(telling or every)
+    return label if _CODE.fullmatch(label) or "(" not in cell else _outside_brackets(cell)
+
+
+def _outside_brackets(cell: str) -> str:
+    """`English (United States)` as `english`, but `Portuguese (pt-BR)` as `pt-br`."""
+    name, _, rest = cell.replace("(", "\n", 1).replace("(", " ").partition("\n")
+    inside = _label(rest)
+    return inside if "-" in inside and _CODE.fullmatch(inside) else _label(name) or inside
+
+
+def _fit(label: str, language: str, languages: tuple[str, ...]) -> float:
+    """2 for the very code, 1 for a variant of it or the language's name, or else 0."""
+    if same_code(label, language):
+        return 2
+    if _CODE.fullmatch(label) and matches(label, language):
+        return which_of(languages, label) == languages.index(language)
+    return label.replace("-", " ") in names_of(language, languages)

@@ -1,0 +1,103 @@
+"""JSON Lines, and COCO caption files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tfpivot.corpus import headers
+from tfpivot.corpus.layout import TwoColumnSource
+from tfpivot.corpus.lines import read_lines
+from tfpivot.corpus.rows import Row, Rows, Skipped
+from tfpivot.corpus.sources import CaptionSource
+from tfpivot.errors import UserError
+
+MAX_COCO_LINE = 2**29  # such a file is one line
+
+
+def jsonl_rows(path: Path, source: TwoColumnSource) -> Rows:
+    first_keys: tuple[int, list[str]] | None = None
+    known: dict[tuple[str, ...], headers.Columns | None] = {}
+    any_named = False
+    for number, line in read_lines(path, source.encoding):
+        if not line.strip():
+            continue
+        record = _flatten(_parse(path, line.removeprefix("\ufeff"), number, "one object a line"))
+        keys, values = tuple(record), list(record.values())
+        if keys not in known:
+            known[keys] = _columns(path, source, keys)
+        first_keys = first_keys or (number, list(keys))
+        if not (columns := known[keys]):
+            yield Skipped(number, "without both keys")
+            continue
+        any_named = True
+        first, second = (values[column] for column in columns)
+        texts = [second]
+        if isinstance(source, CaptionSource):
+            column = headers.language_column(keys)
+            if column is not None and not headers.is_in_language(
+                str(values[column] or ""), source.language
+            ):
+                yield Skipped(number, "in another language")
+                continue
+            texts = second if second and isinstance(second, list) else texts
+        for text in texts:
+            yield _row(number, first, text)
+    if first_keys and not any_named:
+        raise UserError(
+            f"{path}, line {first_keys[0]}: cannot tell which two keys to read among "
+            f"{first_keys[1][:10]}. Name them in `columns:`."
+        )
+
+
+def _columns(path: Path, source: TwoColumnSource, keys: tuple[str, ...]) -> headers.Columns | None:
+    if source.columns:  # an array's keys are its numbers
+        source = source.model_copy(update={"columns": tuple(map(str, source.columns))})
+    elif keys == ("1", "2"):
+        return 0, 1
+    return headers.named_columns(path, source, keys)
+
+
+def _flatten(value: Any) -> dict[str, Any]:
+    """`{"translation": {"en": x}}` as `{"translation.en": x}`; an array by number from 1."""
+    if isinstance(value, list):
+        return {str(number): item for number, item in enumerate(value, 1)}
+    flat = {}
+    for key, item in value.items() if isinstance(value, dict) else ():
+        if isinstance(item, dict):
+            flat.update({f"{key}.{inner}": text for inner, text in item.items()})
+        else:
+            flat[key] = item
+    return flat
+
+
+def _row(line: int, *values: Any) -> Row | Skipped:
+    if all(value is None or isinstance(value, str) for value in values):
+        return Row(line, tuple(value or "" for value in values))
+    return Skipped(line, "not text")
+
+
+def coco_rows(path: Path, source: CaptionSource) -> Rows:
+    text = "\n".join(line for _, line in read_lines(path, source.encoding, MAX_COCO_LINE))
+    document = _parse(path, text, 1, "one COCO document, or set `format: jsonl`")
+    try:
+        names = {image["id"]: image["file_name"] for image in document.get("images", [])}
+        for annotation in document["annotations"]:
+            image = annotation["image_id"]
+            # COCO's own files are named after their ids.
+            yield _row(0, names.get(image, f"{image:0>12}.jpg"), annotation["caption"])
+    except (KeyError, TypeError, AttributeError):
+        raise UserError(
+            f"{path}: not a COCO caption file, which has `images` (id, file_name) and "
+            "`annotations` (image_id, caption). Name such a file, or set `format:`."
+        ) from None
+
+
+def _parse(path: Path, text: str, line: int, wanted: str) -> Any:
+    try:
+        # Numbers stay as they were written.
+        return json.loads(text, parse_int=str, parse_float=str, strict=False)
+    except json.JSONDecodeError as error:
+        problem, line = error.msg, line + error.lineno - 1
+    except RecursionError:
+        problem = "nested too deeply"
+    raise UserError(f"{path}, line {line}: not valid JSON ({problem}). Write {wanted}.")
