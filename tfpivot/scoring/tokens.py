@@ -27,7 +27,7 @@ def sacrebleu_tokeniser(language: str) -> str:
 @functools.cache
 def paper_tokeniser(language: str) -> Callable[[str], str]:
     """Lower-cases, normalises punctuation, then tokenises: the order of Multi30K's scripts."""
-    normaliser = MosesPunctNormalizer(_primary(language))
+    normaliser = MosesPunctNormalizer(_primary(language), perl_parity=True)
     if _has_spaces(language):
         split = functools.partial(MosesTokenizer(_primary(language)).tokenize, return_str=True)
     else:
@@ -35,7 +35,8 @@ def paper_tokeniser(language: str) -> Callable[[str], str]:
 
     @functools.lru_cache(maxsize=2**14)  # training scores the same references again and again
     def tokenise(text: str) -> str:
-        return split(normaliser.normalize(text.lower()))
+        # Moses's rule for a closing quote matches the line's newline.
+        return split(normaliser.normalize(text.lower() + "\n"))
 
     return tokenise
 
