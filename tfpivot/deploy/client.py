@@ -12,7 +12,7 @@ from tensorflow_serving.apis import get_model_metadata_pb2, prediction_service_p
 from tfpivot.corpus.contents import Direction
 from tfpivot.deploy.limits import MAX_TEXT_BYTES
 from tfpivot.deploy.model import Scored
-from tfpivot.deploy.refusals import refusal_in
+from tfpivot.deploy.refusals import Refusal, refusal_in
 from tfpivot.deploy.tensors import predict_request
 from tfpivot.errors import UserError
 
@@ -24,17 +24,14 @@ PREDICT_DEADLINE_SECONDS = 120.0
 METADATA_DEADLINE_SECONDS = 10.0
 RETRY_PAUSES_SECONDS = (0.25, 0.5, 1.0, 2.0, 4.0)
 
-NO_ALTERNATIVES = (
-    "A server gives the best translation only. For n-best, name the run or its export."
-)
-
 
 class RemoteModel:
     def __init__(self, address: str, name: str) -> None:
         self._url = f"grpc://{address}/{name}"
         self._name = name
-        # gRPC's own pause before it reconnects would outlast our retries.
         options = [
+            ("grpc.enable_http_proxy", 0),  # texts go to the server named and nowhere else
+            # gRPC's own pause before it reconnects would outlast our retries.
             ("grpc.initial_reconnect_backoff_ms", 200),
             ("grpc.max_reconnect_backoff_ms", 1000),
         ]
@@ -48,14 +45,20 @@ class RemoteModel:
 
     def translate(self, signature: str, texts: Sequence[bytes]) -> list[Scored]:
         request = predict_request(self._name, signature, texts)
-        outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
+        try:
+            outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
+        except Refusal:
+            if len(texts) > 1:
+                raise
+            # TF Serving fails a whole batch at once, so the fault may be another client's.
+            outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
         scores = tf.make_ndarray(outputs["score"]).tolist()
         return list(zip(outputs["translation"].string_val, scores, strict=True))
 
     def alternatives(
         self, signature: str, texts: Sequence[bytes], count: int
     ) -> list[list[Scored]]:
-        raise UserError(NO_ALTERNATIVES)
+        raise UserError("A server gives one translation only. For n-best, name the run or export.")
 
     def close(self) -> None:
         self._channel.close()

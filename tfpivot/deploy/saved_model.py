@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf.config_pb2 import CallableOptions
-from tensorflow_serving.apis import prediction_log_pb2
+from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
+from tfpivot import runtime
 from tfpivot.deploy.model import Scored
 from tfpivot.deploy.refusals import refusal_in
 from tfpivot.errors import UserError
@@ -23,6 +24,7 @@ class SavedModel:
     """Calls may come from several threads. They raise `Refusal` for input past a limit."""
 
     def __init__(self, folder: Path) -> None:
+        _run_first_session_quietly()
         self.folder = folder
         self._session = tf.compat.v1.Session(graph=tf.Graph())
         try:
@@ -30,10 +32,7 @@ class SavedModel:
                 meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
         except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
             self._session.close()
-            raise UserError(
-                f"{folder} does not load ({str(error).strip()[:300]}). "
-                "Export the run again with `tfpivot export`."
-            ) from error
+            raise _damaged(folder, error) from error
         # Copies, since a reference would keep the whole graph's message in memory.
         self.signatures = {
             name: type(signature).FromString(signature.SerializeToString())
@@ -63,10 +62,12 @@ class SavedModel:
         return [list(zip(translations, scores, strict=True)) for translations, scores in rows]
 
     def warm_up(self) -> None:
-        for record in tf.data.TFRecordDataset(str(self.folder / WARMUP_REQUESTS)):
-            request = prediction_log_pb2.PredictionLog.FromString(
-                record.numpy()
-            ).predict_log.request
+        try:
+            records = list(tf.data.TFRecordDataset(str(self.folder / WARMUP_REQUESTS)))
+        except tf.errors.OpError as error:
+            raise _damaged(self.folder, error) from error
+        for record in records:
+            request = PredictionLog.FromString(record.numpy()).predict_log.request
             self.translate(request.model_spec.signature_name, request.inputs["text"].string_val[:])
 
     def close(self) -> None:
@@ -87,6 +88,20 @@ class SavedModel:
     def _module(self) -> Any:
         """A session reaches signatures only, and the n-best functions are none."""
         return tf.saved_model.load(str(self.folder))
+
+
+def _damaged(folder: Path, error: Exception) -> UserError:
+    return UserError(
+        f"{folder} does not load ({str(error).strip()[:300]}). "
+        "Export the run again with `tfpivot export`."
+    )
+
+
+@functools.cache
+def _run_first_session_quietly() -> None:
+    """A process's first session writes a notice about MLIR to stderr, at any log level."""
+    with runtime._stderr_held_back(), tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        session.run(tf.no_op())
 
 
 @contextmanager

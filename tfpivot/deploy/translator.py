@@ -26,7 +26,7 @@ class Translation(NamedTuple):
 
 
 TOO_LONG = f"the text is longer than {limits.MAX_TEXT_BYTES:,} bytes; split it"
-NOT_UTF8 = "the text is not valid UTF-8"
+NOT_UTF8 = "the text is not valid UTF-8; convert it"
 
 
 class Translator:

@@ -1,0 +1,30 @@
+import shutil
+
+import pytest
+
+from tests.deploy.stand_in import publish_stand_in
+from tfpivot.deploy.server import start_server
+
+
+@pytest.fixture(scope="session")
+def stand_in_run(tmp_path_factory):
+    run = tmp_path_factory.mktemp("run")
+    publish_stand_in(run / "export")
+    return run
+
+
+@pytest.fixture(scope="session")
+def second_version(tmp_path_factory):
+    """Its translations end in a 2."""
+    return publish_stand_in(tmp_path_factory.mktemp("second"), suffix="2")
+
+
+@pytest.fixture
+def own_export(stand_in_run, tmp_path):
+    return shutil.copytree(stand_in_run / "export", tmp_path / "export")
+
+
+@pytest.fixture(scope="session")
+def built_in_server(stand_in_run):
+    with start_server(stand_in_run, port=0, rest_port=0) as server:
+        yield server

@@ -1,0 +1,163 @@
+"""TF Serving's REST routes: predict, status and metadata."""
+
+import base64
+import functools
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from aiohttp import web
+from google.protobuf.json_format import MessageToDict
+from grpc import StatusCode
+from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataRequest, SignatureDefMap
+from tensorflow_serving.apis.get_model_status_pb2 import GetModelStatusRequest
+from tensorflow_serving.apis.model_pb2 import ModelSpec
+from tensorflow_serving.apis.predict_pb2 import PredictRequest
+
+from tfpivot.deploy.server.service import (
+    MAX_MESSAGE_BYTES,
+    STOP_GRACE_SECONDS,
+    Failure,
+    Service,
+    invalid,
+)
+from tfpivot.deploy.tensors import string_tensor
+from tfpivot.errors import UserError
+
+_ROUTE = re.compile(
+    r"/v1/models/(?P<name>[^/:]+)"
+    r"(/versions/(?P<version>[0-9]{1,18})|/labels/(?P<label>[^/:]+))?"
+    r"(?P<action>:predict|/metadata|)",
+    re.IGNORECASE,
+)
+_HTTP_STATUS = {
+    StatusCode.INVALID_ARGUMENT: 400,
+    StatusCode.FAILED_PRECONDITION: 400,
+    StatusCode.OUT_OF_RANGE: 400,
+    StatusCode.NOT_FOUND: 404,
+    StatusCode.RESOURCE_EXHAUSTED: 429,
+    StatusCode.UNAVAILABLE: 503,
+}
+
+_as_json = functools.partial(
+    MessageToDict, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
+)
+
+
+@asynccontextmanager
+async def serving_rest(service: Service, host: str, port: int) -> AsyncIterator[int]:
+    """Yields the port in use."""
+    application = web.Application(client_max_size=MAX_MESSAGE_BYTES)
+    application.router.add_route("*", "/v1/{path:.*}", functools.partial(_handle, service))
+    runner = web.AppRunner(
+        application, access_log=None, handler_cancellation=True, shutdown_timeout=STOP_GRACE_SECONDS
+    )
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise UserError(
+                f"Cannot listen on {host}:{port} ({error.strerror}). "
+                "Choose another --rest-port or --host."
+            ) from None
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+async def _handle(service: Service, request: web.Request) -> web.Response:
+    try:
+        return web.json_response(await _route(service, request))
+    except Failure as failure:
+        status, message = _HTTP_STATUS.get(failure.code, 500), str(failure)
+    except web.HTTPRequestEntityTooLarge:
+        status, message = 413, f"The body is larger than {MAX_MESSAGE_BYTES:,} bytes"
+    return web.json_response({"error": message}, status=status)
+
+
+async def _route(service: Service, request: web.Request) -> dict[str, Any]:
+    if route := _ROUTE.fullmatch(request.path):
+        spec = ModelSpec(name=route["name"], version_label=route["label"])
+        if route["version"]:
+            spec.version.value = int(route["version"])
+        match request.method, route["action"].lower():
+            case "POST", ":predict":
+                return await _predict(service, spec, await request.read())
+            case "GET", "/metadata":
+                return await _metadata(service, spec)
+            case "GET", "":
+                return _as_json(await service.status(GetModelStatusRequest(model_spec=spec)))
+    raise invalid(f"Malformed request: {request.method} {request.path}")
+
+
+async def _metadata(service: Service, spec: ModelSpec) -> dict[str, Any]:
+    request = GetModelMetadataRequest(model_spec=spec, metadata_field=["signature_def"])
+    response = await service.metadata(request)
+    signatures = SignatureDefMap.FromString(response.metadata["signature_def"].value)
+    return {
+        "model_spec": _as_json(response.model_spec),
+        "metadata": {"signature_def": _as_json(signatures)},
+    }
+
+
+async def _predict(service: Service, spec: ModelSpec, raw_body: bytes) -> dict[str, Any]:
+    body = _parse(raw_body)
+    signature = body.get("signature_name", "")
+    if not isinstance(signature, str):
+        raise invalid("'signature_name' must be a string")
+    model = service.find_model(spec)
+    if signature and not model.translates(signature):
+        raise invalid(f'Serving signature name: "{signature}" not found in signature def')
+    spec.signature_name = signature
+    texts = [_text(value) for value in _input_values(body)]
+    request = PredictRequest(model_spec=spec, inputs={"text": string_tensor(texts)})
+    outputs = (await service.predict(request)).outputs
+    translations = [text.decode() for text in outputs["translation"].string_val]
+    scores = outputs["score"].float_val[:]
+    if "inputs" in body:
+        return {"outputs": {"translation": translations, "score": scores}}
+    rows = zip(translations, scores, strict=True)
+    return {"predictions": [{"translation": text, "score": score} for text, score in rows]}
+
+
+def _parse(raw_body: bytes) -> dict[str, Any]:
+    try:
+        body = json.loads(raw_body.decode())
+    except (ValueError, RecursionError) as error:
+        raise invalid(f"JSON Parse error: {error}") from None
+    if not isinstance(body, dict):
+        raise invalid("The body must be a JSON object")
+    return body
+
+
+def _input_values(body: dict[str, Any]) -> list[Any]:
+    """From the row format, `instances`, or the column format, `inputs`."""
+    if ("instances" in body) == ("inputs" in body):
+        raise invalid("The body must have either 'instances' or 'inputs'")
+    if "inputs" in body:
+        column = body["inputs"]
+        column = column.get("text") if isinstance(column, dict) else column
+        if not isinstance(column, list):
+            raise invalid("'inputs' must be a list, or an object with a list named text")
+        return column
+    rows = body["instances"]
+    if not isinstance(rows, list) or not rows:
+        raise invalid("'instances' must be a list that is not empty")
+    if all(isinstance(row, dict) and list(row) == ["text"] for row in rows):
+        return [row["text"] for row in rows]
+    return rows
+
+
+def _text(value: Any) -> bytes:
+    try:
+        match value:
+            case str():
+                return value.encode()
+            case {"b64": str(encoded), **others} if not others:
+                return base64.b64decode(encoded, validate=True)
+    except ValueError as error:
+        raise invalid(f"A text cannot be read: {error}") from None
+    raise invalid('Each text must be a string or {"b64": ...}, and the input is named text')
