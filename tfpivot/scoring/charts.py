@@ -66,6 +66,12 @@ class Gains(NamedTuple):
 def learning_curves(history: list[Measurement], languages: Collection[str]) -> list[Chart]:
     series = _group([(m.minutes, m.values) for m in history], languages)
     names = sorted({name for lines in series.values() for name in lines})
+    # Directions and languages seldom share a chart, so each sort starts from the first colour.
+    styles = {
+        name: style
+        for sort in ([n for n in names if "→" in n], [n for n in names if n in languages])
+        for style, name in enumerate(sort, 1)
+    }
     end = _end(history)
     charts = []
     for title, lines in series.items():
@@ -77,7 +83,7 @@ def learning_curves(history: list[Measurement], languages: Collection[str]) -> l
             kept = np.linspace(0, len(line) - 1, min(len(line), MOST_POINTS), dtype=int)
             points = [(_x(line[i][0], end), _y(line[i][1], y_range)) for i in kept]
             dots = points if len(points) <= MOST_DOTS else []
-            drawn.append(Line(name, names.index(name), points, dots, line[-1][1]))
+            drawn.append(Line(name, styles.get(name, 0), points, dots, line[-1][1]))
         x_ticks = [Tick(_x(time, end), time) for time in _round_numbers(0, end) if time <= end]
         charts.append(Chart(title, drawn, x_ticks, [Tick(_y(v, y_range), v) for v in levels]))
     return charts

@@ -74,7 +74,7 @@ def _writing_direction(text: str) -> str:
 def _number(value: float) -> str:
     if abs(value) >= 1e6 or 0 < abs(value) < 0.01:
         return f"{value:.2g}"
-    return f"{value:,.{0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 2}f}"
+    return f"{value:,.{0 if abs(value) >= 1000 else 2}f}"
 
 
 def _thumbnail(path: Path) -> str | None:

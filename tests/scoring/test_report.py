@@ -1,0 +1,173 @@
+import base64
+import html
+import math
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.scoring.made_up import full_findings
+from tfpivot.scoring import charts
+from tfpivot.scoring.assessment import assess
+from tfpivot.scoring.findings import Findings, Measurement, Outputs, SharedSpace, StageResult
+from tfpivot.scoring.metrics import margins, score
+from tfpivot.scoring.projection import project
+from tfpivot.scoring.report import write_report
+from tfpivot.scoring.symptoms import find_symptoms
+
+DE_EN = ("de", "en")
+SOURCES = [f"Ein Hund läuft über Wiese {n}." for n in range(30)]
+REFERENCES = [f"A small brown dog runs across meadow {n}." for n in range(30)]
+CUT_SHORT = [reference[: 5 + n] for n, reference in enumerate(REFERENCES)]
+
+
+def page_text(folder, findings):
+    write_report(folder / "report.html", findings)
+    body = (folder / "report.html").read_text(encoding="utf-8").partition("<body>")[2]
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", body)).split())
+
+
+def with_outputs(*outputs):
+    return Findings("supervised", [DE_EN], 1.0, outputs=list(outputs))
+
+
+def test_scores_stand_beside_their_margins_and_copying(tmp_path):
+    text = page_text(tmp_path, with_outputs(Outputs(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES)))
+    model, copying = score(CUT_SHORT, REFERENCES, "en"), score(SOURCES, REFERENCES, "en")
+    margin = margins(CUT_SHORT, REFERENCES, "en")["chrf"]
+    assert f"chrF {model['chrf']:.1f} ± {margin:.1f} {copying['chrf']:.1f}" in text
+    assert all(signature in text for signature in model["signatures"].values())
+    assert "no parallel test set" not in text
+
+
+def test_dev_scores_are_owned_up_to(tmp_path):
+    text = page_text(tmp_path, with_outputs(Outputs(DE_EN, "dev", SOURCES, CUT_SHORT, REFERENCES)))
+    assert "may have chosen the checkpoint" in text
+    assert "30 dev sentences" in text
+
+
+def test_a_perfect_round_trip_earns_no_score_and_no_trust(tmp_path):
+    copied = Outputs(DE_EN, "unpaired", SOURCES, SOURCES, round_trips=SOURCES)
+    text = page_text(tmp_path, with_outputs(copied))
+    assert "no parallel test set" in text
+    assert "Quality not measured" in text
+    assert "100% of translations: left untranslated" in text
+    assert "BLEU" not in text
+
+
+@pytest.mark.parametrize("outputs", [[], [Outputs(DE_EN, "unpaired", [], [])]])
+def test_a_run_with_nothing_to_show_says_so(tmp_path, outputs):
+    assert "Quality not measured" in page_text(tmp_path, with_outputs(*outputs))
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "headline"),
+    [
+        (REFERENCES, "A useful first draft"),
+        ([text[:20] for text in REFERENCES], "Gives the gist"),
+        ([text[:16] for text in REFERENCES], "Shows the topic only"),
+        ([text[:11] for text in REFERENCES], "Not usable yet"),
+        (SOURCES, "No better than copying"),
+        ([""] * 30, "No better than copying"),
+    ],
+)
+def test_the_verdict_follows_quality(hypotheses, headline):
+    outputs = Outputs(DE_EN, "test", SOURCES, hypotheses, REFERENCES)
+    assert assess(outputs).verdict.headline == headline
+
+
+def test_examples_are_the_best_the_middle_and_the_worst():
+    examples = assess(Outputs(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES)).examples
+    assert examples["Worst"][0][:3] == (SOURCES[0], CUT_SHORT[0], REFERENCES[0])
+    assert examples["Best"][0].source == SOURCES[-1]
+    assert all(12 <= SOURCES.index(example.source) <= 17 for example in examples["Typical"])
+
+
+def test_each_symptom_counts_its_own_cases():
+    pairs = [
+        ("Ein Hund läuft schnell.", " "),
+        ("Ein Hund läuft schnell.", "ein Hund läuft schnell."),
+        ("Eine Katze schläft hier.", "A cat and a cat and a cat and a"),
+        ("Ha ha ha, sagt er.", "Ha ha ha, he says."),
+        *[(source, "A man.") for source in ("Ein Kind.", "Eine Frau.", "Ein Mann.")],
+        *[("Ein Boot.", "A boat.")] * 3,
+        ("Eine Frau liest ein Buch im Park.", "Reads."),
+        ("Es sind 12 Hunde da.", "There are 21 dogs."),
+        ("Es sind 1.000.000 und ٣.", "There are 1,000,000 and 3."),
+    ]
+    symptoms = find_symptoms(*map(list, zip(*pairs, strict=True)))
+    assert [symptom.sentences for symptom in symptoms] == [1, 1, 1, 3, 1, 1]
+
+
+def test_thumbnails_drop_metadata_and_a_bad_photo_is_passed_over(tmp_path):
+    findings = full_findings(tmp_path)
+    (tmp_path / "broken.jpg").write_bytes(b"not a photo")
+    findings.words[0].photos += [tmp_path / "broken.jpg", tmp_path / "missing.jpg"]
+    findings.data_summary.append("a file named caf\udce9.tsv")
+    write_report(tmp_path / "report.html", findings)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    (thumbnail,) = re.findall('base64,([^"]+)', page)
+    assert b"private" not in base64.b64decode(thumbnail)
+    assert "<script" not in page
+
+
+def test_curves_are_grouped_by_key_less_direction_or_language():
+    keys = ["loss/rank", "recall/de", "recall/en", "dev/bleu/de_to_en", "dev/bleu/fr_to_en"]
+    history = [Measurement("only", 1, 0.5, dict.fromkeys([*keys, "loss/text_to_image"], 1.0))]
+    curves = charts.learning_curves(history, {"de", "en"})
+    assert {chart.title: [line.name for line in chart.lines] for chart in curves} == {
+        "BLEU on the dev set": ["de → en", "fr → en"],
+        "Loss: rank (lower is better)": [""],
+        "Loss: text to image (lower is better)": [""],
+        "Recall": ["de", "en"],
+    }
+
+
+@given(st.lists(st.floats(width=32), min_size=1, max_size=6))
+def test_any_values_are_drawn_inside_the_plot_and_in_order(values):
+    history = [Measurement("only", n, n / 2, {"loss": value}) for n, value in enumerate(values)]
+    finite = [value for value in values if math.isfinite(value)]
+    curves = charts.learning_curves(history, set())
+    points = [point for chart in curves for point in chart.lines[0].points]
+    assert all(
+        charts.LEFT <= x <= charts.RIGHT and charts.TOP <= y <= charts.BOTTOM for x, y in points
+    )
+    heights = [y for _, (_, y) in sorted(zip(finite, points, strict=True))]
+    assert heights == sorted(heights, reverse=True)
+
+
+def test_a_gain_is_over_the_last_stage_that_measured_it(tmp_path):
+    stages = [
+        StageResult("first", 1, 1.0, {"dev/bleu/de_to_en": 10.0}),
+        StageResult("unscored", 1, 1.0, {}),
+        StageResult("second", 1, 1.0, {"dev/bleu/de_to_en": 14.5}),
+        StageResult("third", 1, 1.0, {"dev/bleu/de_to_en": 14.0}),
+    ]
+    text = page_text(tmp_path, Findings("triangle", [DE_EN], 4.0, stages=stages))
+    assert "first 10.00 second 14.50 +4.50 third 14.00 -0.50" in text
+
+
+def test_the_projection_keeps_clusters_apart_and_finds_true_neighbours():
+    random = np.random.default_rng(0)
+    topics = np.repeat(random.normal(size=(2, 32)), 5, axis=0) + random.normal(0, 0.1, (10, 32))
+    labels = [str(n) for n in range(10)] * 2
+    projection = project(
+        SharedSpace(np.concatenate([topics, 3 * topics]), ["de"] * 10 + ["picture"] * 10, labels)
+    )
+    sides = {(int(point.label) < 5, point.x < 160) for point in projection.points}
+    assert len(sides) == len({left for _, left in sides}) == 2
+    assert projection.spread_shown > 0.9
+    assert len(projection.landmarks) == 4
+    for point, (neighbour,) in projection.landmarks:
+        assert (point.kind, neighbour.kind, neighbour.label) == ("de", "picture", point.label)
+
+
+def test_a_collapsed_space_does_not_break_the_projection():
+    def projected(vectors):
+        return project(SharedSpace(vectors, ["de"] * len(vectors), ["a"] * len(vectors)))
+
+    assert projected(np.full((3, 4), np.nan)) is None
+    assert projected(np.zeros((0, 4))) is None
+    assert {(point.x, point.y) for point in projected(np.ones((3, 4))).points} == {(160, 160)}
