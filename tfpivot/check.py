@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 
 from tfpivot import cli
@@ -27,9 +28,12 @@ def run(arguments: argparse.Namespace) -> None:
 
     _, inspection = load_corpus(load_config(arguments.config, arguments.overrides))
     if arguments.json:
-        print(json.dumps(inspection.as_json(), indent=2, ensure_ascii=False))
+        print(json.dumps(inspection.as_json(), indent=2))
     else:
-        print("\n".join(inspection.detailed_lines()))
+        # A terminal that cannot show a script gets escapes, not a crash.
+        encoding = sys.stdout.encoding or "utf-8"
+        account = "\n".join(inspection.detailed_lines())
+        print(account.encode(encoding, "backslashreplace").decode(encoding))
 
 
 if __name__ == "__main__":

@@ -109,8 +109,8 @@ def _parse(content: bytes | str, name: str) -> tuple[Any, dict[Location, int]]:
         where = f"{name}, line {mark.line + 1}" if mark else name
         problem = ", ".join(filter(None, (error.context, error.problem)))
         raise UserError(
-            f"{where}: not valid YAML ({problem}). Indent with spaces, close every bracket, and "
-            "put text with special characters in single quotes."
+            f"{where}: not valid YAML ({problem}). Use plain spaces (no tabs or no-break spaces), "
+            "close every bracket, and put text with special characters in single quotes."
         ) from None
     except yaml.reader.ReaderError as error:
         line = content[: error.position].count(b"\n") + 1 if isinstance(content, bytes) else 1

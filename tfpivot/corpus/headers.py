@@ -36,7 +36,7 @@ def named_columns(
     if source.columns and any(isinstance(column, str) for column in source.columns):
         return _as_configured(source.columns, header)
     if isinstance(source, ParallelSource):
-        return _pair_columns(path, source.languages, header)
+        return _pair_columns(path, source, header)
     return _caption_columns(path, source.language, header)
 
 
@@ -53,8 +53,10 @@ def other_language(languages: tuple[str, str], header: Sequence[str]) -> str | N
     """For a header of languages that lacks one of the two, a language that it has instead."""
     labels = [_label(cell) for cell in header if cell.strip()]
     ours = [label for label in labels if any(_fit(label, one, languages) for one in languages)]
-    others = [label for label in labels if label not in (*ours, "id") and is_a_language(label)]
-    return others[0] if others and len(ours) + len(others) >= 2 else None
+    others = [label for label in labels if label not in ours and is_a_language(label)]
+    if not ours:  # `id, source, notes` names no language; beside ours, `id` is simply not the other
+        others = [label for label in others if label != "id"]
+    return others[-1] if others and len(ours) + len(others) >= 2 else None
 
 
 def _as_configured(columns: tuple[int | str, int | str], header: Sequence[str]) -> Columns | None:
@@ -69,15 +71,19 @@ def _as_configured(columns: tuple[int | str, int | str], header: Sequence[str]) 
     return first, second
 
 
-def _pair_columns(path: Path, languages: tuple[str, str], header: Sequence[str]) -> Columns | None:
+def _pair_columns(path: Path, source: ParallelSource, header: Sequence[str]) -> Columns | None:
+    languages = source.languages
     first, second = (_column_of(path, language, languages, header) for language in languages)
     roles = [{*words(cell)} - _FILLER for cell in header]
     sources = [i for i, role in enumerate(roles) if role and role <= _SOURCE]
     targets = [i for i, role in enumerate(roles) if role and role <= _TARGET]
     if first is None and second is None:
         return (sources[0], targets[0]) if len(sources) == len(targets) == 1 else None
-    if len(sources + targets) == 1:  # as in `English, Translation`
-        (unnamed,) = sources + targets
+    rest = set(sources + targets)  # as in `English, Translation`
+    if source.header and len(header) == 2:
+        rest = {0, 1} - {first, second}
+    if len(rest) == 1:
+        (unnamed,) = rest
         first, second = unnamed if first is None else first, unnamed if second is None else second
     return None if first is None or second is None or first == second else (first, second)
 

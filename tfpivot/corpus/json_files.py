@@ -1,35 +1,51 @@
-"""JSON Lines, and COCO caption files."""
+"""JSON Lines, JSON arrays of records, and COCO caption files."""
 
 import json
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from tfpivot.corpus import headers
 from tfpivot.corpus.layout import TwoColumnSource
-from tfpivot.corpus.lines import read_lines
+from tfpivot.corpus.lines import open_bytes, read_lines
 from tfpivot.corpus.rows import Row, Rows, Skipped
 from tfpivot.corpus.sources import CaptionSource
 from tfpivot.errors import UserError
 
-MAX_COCO_LINE = 2**29  # such a file is one line
+MAX_DOCUMENT_LINE = 2**29  # a whole document is often one line
+
+_ARRAY_OF_RECORDS = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*[\[{]")
 
 
 def jsonl_rows(path: Path, source: TwoColumnSource) -> Rows:
-    first_keys: tuple[int, list[str]] | None = None
+    if _opens_an_array(path):
+        records = ((0, record) for record in _document(path, source, "one array of objects"))
+    else:
+        records = (
+            (number, _parse(path, line.removeprefix("\ufeff"), number, "one object a line"))
+            for number, line in read_lines(path, source.encoding)
+            if line.strip()
+        )
+    return _record_rows(path, source, records)
+
+
+def _opens_an_array(path: Path) -> bool:
+    """Whether the records are the items of one array, and not one on each line."""
+    with open_bytes(path) as file:
+        return bool(_ARRAY_OF_RECORDS.match(file.read(1024)))
+
+
+def _record_rows(path: Path, source: TwoColumnSource, records: Iterator[tuple[int, Any]]) -> Rows:
     known: dict[tuple[str, ...], headers.Columns | None] = {}
-    any_named = False
-    for number, line in read_lines(path, source.encoding):
-        if not line.strip():
-            continue
-        record = _flatten(_parse(path, line.removeprefix("\ufeff"), number, "one object a line"))
+    for number, nested in records:
+        record = _flatten(nested)
         keys, values = tuple(record), list(record.values())
         if keys not in known:
             known[keys] = _columns(path, source, keys)
-        first_keys = first_keys or (number, list(keys))
         if not (columns := known[keys]):
             yield Skipped(number, "without both keys")
             continue
-        any_named = True
         first, second = (values[column] for column in columns)
         texts = [second]
         if isinstance(source, CaptionSource):
@@ -42,10 +58,10 @@ def jsonl_rows(path: Path, source: TwoColumnSource) -> Rows:
             texts = second if second and isinstance(second, list) else texts
         for text in texts:
             yield _row(number, first, text)
-    if first_keys and not any_named:
+    if known and not any(known.values()):
         raise UserError(
-            f"{path}, line {first_keys[0]}: cannot tell which two keys to read among "
-            f"{first_keys[1][:10]}. Name them in `columns:`."
+            f"{path}: cannot tell which two keys to read among "
+            f"{list(next(iter(known)))[:10]}. Name them in `columns:`."
         )
 
 
@@ -77,8 +93,10 @@ def _row(line: int, *values: Any) -> Row | Skipped:
 
 
 def coco_rows(path: Path, source: CaptionSource) -> Rows:
-    text = "\n".join(line for _, line in read_lines(path, source.encoding, MAX_COCO_LINE))
-    document = _parse(path, text, 1, "one COCO document, or set `format: jsonl`")
+    if _opens_an_array(path):
+        yield from jsonl_rows(path, source)
+        return
+    document = _document(path, source, "one COCO document, or set `format: jsonl`")
     try:
         names = {image["id"]: image["file_name"] for image in document.get("images", [])}
         for annotation in document["annotations"]:
@@ -90,6 +108,11 @@ def coco_rows(path: Path, source: CaptionSource) -> Rows:
             f"{path}: not a COCO caption file, which has `images` (id, file_name) and "
             "`annotations` (image_id, caption). Name such a file, or set `format:`."
         ) from None
+
+
+def _document(path: Path, source: TwoColumnSource, wanted: str) -> Any:
+    text = "\n".join(line for _, line in read_lines(path, source.encoding, MAX_DOCUMENT_LINE))
+    return _parse(path, text, 1, wanted)
 
 
 def _parse(path: Path, text: str, line: int, wanted: str) -> Any:

@@ -56,8 +56,8 @@ class Table:
                 return Layout(self._numbered_columns() or columns, len(record[1]), record)
         return None
 
-    def rows(self, glue: str | None) -> Rows:
-        """`glue` is what separates the cells, if a stray one in the text can shift them."""
+    def rows(self, delimiter: str | None) -> Rows:
+        """A stray `delimiter` in the text shifts a row's cells; a workbook has none."""
         if not self.filled_rows:
             return
         layout = self.named_layout() or self._unnamed_layout()
@@ -67,6 +67,8 @@ class Table:
         language_column = headers.language_column(header) if captions else None
         if captions and not header and first > second and not self.source.columns:
             yield Doubt("the columns look swapped, so the second is read as the picture's name")
+        if not captions and any(map(self._holds_numbers, layout.columns)):
+            yield Doubt("one of the two columns holds only numbers; `columns:` names others")
         needed = max(first, second, language_column or 0) + 1
         for line, cells in self._records:
             if line <= header_line or cells == header:
@@ -78,9 +80,9 @@ class Table:
                     yield Skipped(line, "without a caption")
                     continue
                 cells = cells + [""] * (needed - len(cells))
-            elif glue and len(cells) > layout.width and "".join(cells[layout.width :]).strip():
-                if captions and second == layout.width - 1:
-                    cells = [*cells[:second], glue.join(cells[second:])]
+            elif delimiter and len(cells) > layout.width and "".join(cells[layout.width :]).strip():
+                if captions and delimiter == "\t" and second == layout.width - 1:
+                    cells = [*cells[:second], " ".join(cells[second:])]
                 elif not self.source.columns:
                     yield Skipped(line, "with too many columns")
                     continue
@@ -100,10 +102,10 @@ class Table:
         return None
 
     def _unnamed_layout(self) -> Layout:
-        if len(self.sample) == 0:
+        if not self.sample:
             raise UserError(
-                f"{self.path}: no row has two columns. Separate them with a tab, or set `format:` "
-                "and `delimiter:`. A file in one language goes in `paths` or `monolingual`."
+                f"{self.path}: no row has two columns. Separate them with a tab, or set "
+                "`format: csv`. A file in one language goes in `paths` or `monolingual`."
             )
         line, top = self.sample[0]
         where = f"{self.path}, line {line}"
@@ -152,6 +154,10 @@ class Table:
         if len(filled) == 2:
             return filled
         return [column for column in filled if not all(map(_NOT_TEXT.match, self._body(column)))]
+
+    def _holds_numbers(self, column: int) -> bool:
+        cells = self._body(column)
+        return len(cells) > 2 and all(cell.strip().isdecimal() for cell in cells)
 
     def _holds_pictures(self, column: int) -> bool:
         return all(map(looks_like_picture, self._body(column)))

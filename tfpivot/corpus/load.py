@@ -13,7 +13,7 @@ from tfpivot.corpus import readers
 from tfpivot.corpus.contents import Caption, Corpus, Direction, Pair
 from tfpivot.corpus.held_out import SentenceSet, choose_groups, choose_pairs
 from tfpivot.corpus.inspection import IN_DEV, IN_TEST, Inspection, SourceReport
-from tfpivot.corpus.needs import languages_of, require_data, unused_data_notes
+from tfpivot.corpus.needs import require_data, unused_data_notes
 from tfpivot.corpus.parts import Cells, Part, read_part, require_rows
 from tfpivot.corpus.pictures import PictureIndex
 from tfpivot.corpus.sources import CaptionSource, ParallelSource, TextSource
@@ -146,7 +146,7 @@ def _choose_dev_groups(
     if config.method not in ("grounded", "image_pivot"):
         return {}
     chosen = {}
-    for language in languages_of(config):
+    for language in config.languages:
         if not _in_language(parts["dev_captions"], language):
             sizes = Counter(
                 _group(row, pictures)

@@ -7,13 +7,9 @@ from tfpivot.errors import UserError
 _UNUSED = {
     "supervised": ("captions", "dev_captions", "images", "monolingual", "dictionary"),
     "triangle": ("dev_captions", "images", "dictionary"),
-    "image_pivot": ("parallel", "monolingual", "dictionary"),
+    "image_pivot": ("parallel", "dictionary"),
     "grounded": (),
 }
-
-
-def languages_of(config: Config) -> list[str]:
-    return list(dict.fromkeys(language for pair in config.directions for language in pair))
 
 
 def unused_data_notes(config: Config) -> list[str]:
@@ -47,8 +43,8 @@ def require_data(config: Config, corpus: Corpus) -> None:
             known = {*corpus.captions, *corpus.monolingual}.union(*corpus.parallel.by_languages)
             raise UserError(
                 f"direction [{source}, {target}]: method {config.method} needs {lack}, and there "
-                f"are none to train on. Add them, or correct `directions` (languages in the "
-                f"training data: {', '.join(sorted(known)) or 'none'})."
+                "are none to train on (dev and test sentences do not count). Add them, or correct "
+                f"`directions`. The training data has: {', '.join(sorted(known)) or 'nothing'}."
             )
 
 

@@ -35,9 +35,9 @@ def tsv_rows(path: Path, source: TwoColumnSource) -> Rows:
     if not table.sample and source.format is None and _headed_delimiters(path, source):
         yield from csv_rows(path, source)  # such as a captions.txt that starts `image,caption`
         return
-    if any(
-        cell[:1] == cell[-1:] == '"' and '""' in cell for _, row in table.sample for cell in row
-    ):
+    cells = [cell for _, row in table.sample for cell in row]
+    quoted = [cell for cell in cells if cell[:1] == cell[-1:] == '"']
+    if quoted and (quoted == cells or any('""' in cell for cell in quoted)):
         yield Doubt("cells look quoted by a spreadsheet; `format: csv` takes those quotes off")
     yield from table.rows("\t")
 

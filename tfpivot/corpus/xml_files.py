@@ -44,8 +44,14 @@ def elements(path: Path, encoding: str | None, *names: str) -> Iterator[Element]
                 while element.getprevious() is not None:
                     del element.getparent()[0]
         except (etree.XMLSyntaxError, LookupError) as error:
+            where = f"{path}, line {getattr(error, 'lineno', 1) or 1}"
+            if "XML_PARSE_HUGE" in str(error):
+                raise UserError(
+                    f"{where}: a segment is over 10 MB or nested too deeply. Put one sentence in "
+                    "each."
+                ) from None
             raise UserError(
-                f"{path}, line {getattr(error, 'lineno', 1) or 1}: not readable as XML "
+                f"{where}: not readable as XML "
                 f"({getattr(error, 'msg', error)}). Export the file again or, if it is not in the "
                 "encoding that it declares, set `encoding:`."
             ) from None
