@@ -1,24 +1,22 @@
-"""The lines of a published text file, plain or compressed."""
+"""Finding and reading a published data set's text files."""
 
-import bz2
-import gzip
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from tfpivot.corpus.lines import read_lines
 from tfpivot.errors import UserError
-
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def lines(path: Path) -> Iterator[str]:
-    opener = _OPENERS.get(path.suffix, open)
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="\n") as file:
-            for line in file:
-                yield line.rstrip("\r\n")
-    except FileNotFoundError as error:
-        raise UserError(f"{path}: no such file. Check the data set's folder.") from error
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
-        raise UserError(f"{path}: cannot be read ({error}). Get a fresh copy.") from error
+    return (line for _, line in read_lines(path, "utf-8"))
+
+
+def find_aligned(source: Path, prefix: str, first: str, second: str) -> tuple[Path, Path]:
+    """`PREFIX.a-b.a` and `PREFIX.a-b.b` anywhere under `source`, published in either order."""
+    for pair in (f"{first}-{second}", f"{second}-{first}"):
+        if found := sorted(source.rglob(f"{prefix}.{pair}.{first}")):
+            return found[0], found[0].with_suffix(f".{second}")
+    raise UserError(
+        f"{source}: holds no {prefix}.{first}-{second}.{first} or "
+        f"{prefix}.{second}-{first}.{first}. Unpack the {first}-{second} archive there."
+    )

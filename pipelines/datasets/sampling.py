@@ -1,5 +1,6 @@
 """Seeded samples. Each purpose has its own random stream, so one option never moves another."""
 
+import heapq
 import random
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -27,3 +28,9 @@ def share_of(items: Sequence[Item], share: float) -> list[Item]:
     if not 0 <= share <= 1:
         raise UserError(f"The monolingual share must lie between 0 and 1, not {share}.")
     return list(items[: round(share * len(items))])
+
+
+def streamed_sample(items: Iterable[Item], size: int, seed: int, purpose: str) -> list[Item]:
+    """At most `size` items, holding no more than that in memory."""
+    rng = random.Random(f"{seed} {purpose}")
+    return heapq.nsmallest(size, items, key=lambda _: rng.random())

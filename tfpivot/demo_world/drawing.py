@@ -30,7 +30,7 @@ def _quarter_turns(points: list[Point]) -> list[Point]:
 
 _GROUNDS = {
     "grass": (96, 152, 88),
-    "sand": (216, 172, 150),
+    "sand": (214, 180, 140),
     "water": (90, 150, 176),
     "mud": (104, 80, 44),
     "stone": (150, 150, 150),
@@ -61,10 +61,10 @@ _PIPS: dict[str, list[Point]] = {
     "four": _quarter_turns([(0.8, 0.8)]),
     "five": [(0, 0), *_quarter_turns([(1, 1)])],
 }
-_HEADINGS = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
+_HEADINGS: dict[str, Point] = {"north": (0, -1), "south": (0, 1), "east": (1, 0), "west": (-1, 0)}
 _STROKES: dict[str, list[list[Point]]] = {
     "ladder": [
-        *([(x, -1), (x, 1)] for x in (-0.45, 0.45)),
+        *([(x, -1.0), (x, 1.0)] for x in (-0.45, 0.45)),
         *([(-0.45, y), (0.45, y)] for y in (-0.7, -0.23, 0.23, 0.7)),
     ],
     "fence": [[(-1, 0), (1, 0)], *([(x, -0.5), (x, 0.5)] for x in (-0.9, -0.45, 0, 0.45, 0.9))],
@@ -72,7 +72,7 @@ _STROKES: dict[str, list[list[Point]]] = {
     "house": [[(-0.8, -0.2), (0, -1), (0.8, -0.2), (0.8, 1), (-0.8, 1), (-0.8, -0.2), (0.8, -0.2)]],
     "tree": [
         [(0, -1), (0, 1)],
-        *([(-0.7, y + 0.4), (0, y), (0.7, y + 0.4)] for y in (-1, -0.5, 0)),
+        *([(-0.7, y + 0.4), (0.0, y), (0.7, y + 0.4)] for y in (-1.0, -0.5, 0.0)),
     ],
 }
 _OFFSET = 23  # of the group and the landmark from the centre, in pixels
