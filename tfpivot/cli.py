@@ -33,6 +33,18 @@ def run_verb(name: str) -> None:
     main([name, *sys.argv[1:]])
 
 
+def add_overrides(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.add_argument(
+        "--set",
+        action="extend",
+        nargs="+",
+        default=[],
+        dest="overrides",
+        metavar="KEY=VALUE",
+        help=f"override a key of the config, such as {example}",
+    )
+
+
 def show_progress() -> None:
     """Send the package's log messages to standard error."""
     log = logging.getLogger("tfpivot")

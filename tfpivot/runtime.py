@@ -5,14 +5,16 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @functools.cache
 def start_tensorflow() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # No faster for these networks, and its cache grows with every new batch shape.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    with _stderr_held_back():
+    with stderr_held_back():
         import tensorflow as tf
         import tensorflow_text  # noqa: F401  (registers the ops that exports use)
 
@@ -22,8 +24,24 @@ def start_tensorflow() -> None:
     absl.logging.set_verbosity(absl.logging.ERROR)
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def start_tensorflow_for_small_ops() -> None:
+    """One core per op, and many ops at once. Our graphs run parts of a batch side by side, which
+    is half as fast again as sharing each small product among the cores."""
+    start_tensorflow()
+    import tensorflow as tf
+
+    # A program that has used TensorFlow already keeps its own settings.
+    with suppress(RuntimeError):
+        tf.config.threading.set_intra_op_parallelism_threads(1)
+        tf.config.threading.set_inter_op_parallelism_threads(cores())
+
+
 @contextmanager
-def _stderr_held_back() -> Iterator[None]:
+def stderr_held_back() -> Iterator[None]:
     """Native libraries write to stderr as they load, before any log level applies."""
     sys.stderr.flush()
     original = os.dup(2)

@@ -100,7 +100,7 @@ def _damaged(folder: Path, error: Exception) -> UserError:
 @functools.cache
 def _run_first_session_quietly() -> None:
     """A process's first session writes a notice about MLIR to stderr, at any log level."""
-    with runtime._stderr_held_back(), tf.Graph().as_default(), tf.compat.v1.Session() as session:
+    with runtime.stderr_held_back(), tf.Graph().as_default(), tf.compat.v1.Session() as session:
         session.run(tf.no_op())
 
 

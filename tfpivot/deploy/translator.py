@@ -113,14 +113,14 @@ def open_translator(model: str | Path) -> Translator:
     """`model` is a run, its export/ folder, one version, or grpc://host:port/name."""
     if is_remote(model):
         address = _parse_address(str(model))
-        runtime.start_tensorflow()
+        runtime.start_tensorflow_for_small_ops()
         from tfpivot.deploy import client
 
         remote = client.RemoteModel(*address)
         return Translator(remote, remote.directions, client.REQUEST_TEXTS, client.REQUEST_BYTES)
     version = resolve_version(model)
     directions = read_manifest(version).directions
-    runtime.start_tensorflow()
+    runtime.start_tensorflow_for_small_ops()
     from tfpivot.deploy.saved_model import SavedModel
 
     return Translator(SavedModel(version), directions)

@@ -20,7 +20,7 @@ def start_server(
 ) -> "Server":
     """Returns once the model is warm and both ports answer. Port 0 picks a free one."""
     read_manifest(resolve_version(model))  # a wrong path is answered before TensorFlow loads
-    runtime.start_tensorflow()
+    runtime.start_tensorflow_for_small_ops()
     from tfpivot.deploy.server.lifecycle import Server
 
     return Server(Path(model), host, port, rest_port, name)

@@ -1,0 +1,3 @@
+from tfpivot.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""What the verbs do, as functions. Each raises `UserError` for a mistake that can be put right."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tfpivot import runtime
+from tfpivot.config import Config
+from tfpivot.config_file import load_config
+from tfpivot.corpus.load import load_corpus
+from tfpivot.data.extraction import extract_features
+from tfpivot.deploy.translator import open_translator
+from tfpivot.errors import UserError
+from tfpivot.scoring.evaluation import evaluate
+from tfpivot.training.run_folder import RunFolder
+
+__all__ = [
+    "Config",
+    "UserError",
+    "check",
+    "evaluate",
+    "export",
+    "extract_features",
+    "load_config",
+    "open_translator",
+    "serve",
+    "train",
+]
+
+
+def check(config: Config) -> dict[str, Any]:
+    """What `check --json` prints."""
+    return load_corpus(config)[1].as_json()
+
+
+def train(config: Config, out: str | Path) -> dict[str, Any]:
+    """Trains or resumes, exports and scores. Returns what `metrics.json` holds."""
+    started = time.monotonic()
+    corpus, inspection = load_corpus(config)
+    runtime.start_tensorflow_for_small_ops()
+    from tfpivot.runner import run_training
+
+    return run_training(config, corpus, inspection.summary_lines(), RunFolder(Path(out)), started)
+
+
+def export(run: str | Path, overrides: Sequence[str] = (), format: str = "savedmodel") -> Path:
+    """Writes the run's next export and returns its folder. Overrides may set `decoding.*`."""
+    folder = RunFolder.trained(Path(run))
+    for override in overrides:
+        if not override.startswith("decoding."):
+            raise UserError(f"--set {override}: only decoding.* can change after training")
+    if format not in ("savedmodel", "ctranslate2"):
+        raise UserError(f"unknown format {format!r}; choose savedmodel or ctranslate2")
+    config = load_config(folder.config, overrides)
+    runtime.start_tensorflow()
+    if format == "ctranslate2":
+        from tfpivot.deploy.ctranslate2_model import export_ctranslate2
+
+        return export_ctranslate2(folder, config)
+    from tfpivot.deploy.exporting import export_saved_model
+
+    return export_saved_model(folder, config)
+
+
+def serve(model: str | Path, **options: Any) -> Any:
+    """Starts the built-in server, which has `port`, `rest_port` and `stop()`.
+
+    The options are `host`, `port`, `rest_port` and `name`.
+    """
+    from tfpivot.deploy.server import start_server
+
+    return start_server(Path(model), **options)

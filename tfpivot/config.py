@@ -1,0 +1,186 @@
+"""The config schema. A key left unset takes the default of its method and preset."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from tfpivot.corpus.sources import DataConfig, Language
+from tfpivot.presets import with_defaults
+from tfpivot.section import Section
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class VocabularyConfig(Section):
+    kind: Literal["sentencepiece", "words"] = "sentencepiece"
+    """Subwords, which can spell any text, or the image-pivot paper's lower-cased words."""
+    size: Annotated[int, Field(ge=300, le=250_000)] = 5000
+    """The most tokens. It shrinks for a small corpus and grows to hold a large alphabet."""
+    min_count: PositiveInt = 5
+    """`words` only: rarer words become `<unk>`."""
+
+
+class NetworkConfig(Section):
+    kind: Literal["transformer", "lstm", "rnnsearch"] = "transformer"
+    """`lstm` passes one vector from encoder to decoder; the other two use attention."""
+    shared: bool = True
+    """One Transformer for all directions, or one network each."""
+    width: Annotated[int, Field(ge=4, le=4096, multiple_of=2)] = 128
+    """The size of a token's embedding."""
+    hidden: Annotated[int, Field(ge=4, le=16384)] = 384
+    """The size of the feed-forward layers, or of a recurrent state."""
+    heads: PositiveInt = 4
+    """Transformer only: attention heads."""
+    encoder_layers: Annotated[int, Field(ge=1, le=48)] = 3
+    """Transformer only."""
+    decoder_layers: Annotated[int, Field(ge=1, le=48)] = 2
+    """Transformer only."""
+    dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.2
+    """The share of activations dropped in training."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.kind == "transformer" and self.width % self.heads:
+            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        if self.shared and self.kind != "transformer":
+            raise ValueError("only a transformer can be shared; set `shared: false`")
+        return self
+
+
+class TrainingConfig(Section):
+    max_minutes: PositiveFloat | None = 55
+    """The time budget, which the schedule fits itself to. Unset when `max_steps` is given."""
+    max_steps: PositiveInt | None = None
+    """A budget in steps, for runs that must repeat exactly."""
+    max_epochs: PositiveInt = 100
+    """The most passes that a stage makes over its data."""
+    batch_tokens: PositiveInt = 1400
+    """Tokens in one step, over all devices."""
+    batch_sentences: PositiveInt | None = None
+    """Sentences in one step. It replaces `batch_tokens`."""
+    accumulation: PositiveInt = 1
+    """Work through each batch in this many parts, to need less memory. The result is the same."""
+    learning_rate: PositiveFloat = 0.003
+    """Adam's peak rate."""
+    warmup_steps: NonNegativeInt = 300
+    """Steps over which the rate rises."""
+    cooldown: Share = 0.5
+    """The last share of training, over which the rate falls to zero."""
+    label_smoothing: Share = 0.1
+    """Probability moved from the right token to all others."""
+    clip_norm: PositiveFloat | None = 1.0
+    """The largest global gradient norm, applied after summing over devices."""
+    validations: PositiveInt = 20
+    """How often validation runs in the whole training."""
+    patience: PositiveInt = 5
+    """Validations without a new best before a stage cools down and stops."""
+    average: PositiveInt = 3
+    """The mean of this many last checkpoints is kept if it validates best."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` is mixed bfloat16 on GPUs that support it, else float32."""
+    checkpoint_seconds: NonNegativeFloat = 60
+    """Time between checkpoints."""
+    init_from: Path | None = None
+    """An earlier run whose vocabulary and weights this one starts from."""
+
+
+class DecodingConfig(Section):
+    beam_size: Annotated[int, Field(ge=1, le=16)] = 4
+    """1 is greedy search."""
+    length_penalty: Annotated[float, Field(ge=0, le=3)] = 1.0
+    """α in the score log p / ((5 + length) / 6)^α. Higher favours longer output."""
+    search: Literal["fast", "reference"] = "fast"
+    """`reference` is tf-models-official's beam search: the same results, more slowly."""
+
+
+class ImagePivotConfig(Section):
+    topology: Literal["two_way", "three_way"] = "three_way"
+    """`three_way` adds an encoder for the target language."""
+    schedule: Literal["two_step", "end_to_end"] = "end_to_end"
+    """Train the encoders and then the decoder, or all at once."""
+    decoder_inputs: Literal["image", "description", "both"] = "both"
+    """What the decoder learns to describe. `two_way` has only `image`."""
+    margin: PositiveFloat = 0.1
+    """α of the rank loss."""
+    rank_weight: PositiveFloat = 100
+    """λ, the weight of the rank loss."""
+    unpictured_text: bool = True
+    """Also reconstruct target sentences that have no picture. The paper has none."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.topology == "two_way" and self.decoder_inputs != "image":
+            raise ValueError("two_way has no target encoder; set `decoder_inputs: image`")
+        return self
+
+
+class GroundedConfig(Section):
+    spelling: bool = True
+    """Count similar spelling as evidence, after learning how the two alphabets correspond."""
+    word_by_word_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    """The share of the budget spent on word-by-word data before back-translation."""
+    round_sentences: PositiveInt = 4000
+    """Sentences of each language in one round."""
+
+
+class TriangleConfig(Section):
+    recipe: Literal[
+        "shared", "small_only", "teacher_student", "back_translation", "ta_nmt", "ta_nmt_gi"
+    ] = "shared"
+    """`shared` is ours. The others are the paper's method and its baselines."""
+    e_step: Literal["none", "as_written", "exact_kl"] = "exact_kl"
+    """The paper's reward on the best guess, or the exact KL of next-token distributions."""
+    pretrain_share: Annotated[float, Field(gt=0, lt=1)] = 0.35
+    """The share of the budget spent on true pairs alone."""
+    round_sentences: PositiveInt = 2000
+    """Sentences generated from each source in one round."""
+
+
+class Config(Section):
+    method: Literal["grounded", "image_pivot", "triangle", "supervised"]
+    """How the translator learns."""
+    directions: Annotated[list[tuple[Language, Language]], Field(min_length=1)]
+    """The `[from, to]` pairs to export. The first is the default signature."""
+    data: DataConfig
+    """The files to read. Paths are relative to the config file."""
+    preset: Literal["cpu", "gpu", "paper"] = "cpu"
+    """The sizes to start from. `paper` is the LSTM of the image-pivot paper."""
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 1
+    """Seeds every random choice."""
+    vocabulary: VocabularyConfig = VocabularyConfig()
+    network: NetworkConfig = NetworkConfig()
+    training: TrainingConfig = TrainingConfig()
+    decoding: DecodingConfig = DecodingConfig()
+    grounded: GroundedConfig = GroundedConfig()
+    image_pivot: ImagePivotConfig = ImagePivotConfig()
+    triangle: TriangleConfig = TriangleConfig()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_defaults(cls, given: Any) -> Any:
+        return with_defaults(given) if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for source, target in self.directions:
+            if source == target:
+                raise ValueError(f"directions: [{source}, {target}] needs two different languages")
+        if len(set(self.directions)) < len(self.directions):
+            raise ValueError("directions: one is listed twice")
+        if self.method == "image_pivot" and self.network.kind != "lstm":
+            raise ValueError("method image_pivot needs `network.kind: lstm`")
+        if self.preset == "paper" and self.network.kind != "lstm":
+            raise ValueError("preset paper needs `network.kind: lstm`")
+        if self.method == "grounded" and len(self.languages) != 2:
+            raise ValueError("method grounded learns one pair of languages; list only its directions")
+        one_model = self.method == "grounded" or (
+            self.method == "triangle" and self.triangle.recipe == "shared"
+        )
+        if one_model and not self.network.shared:
+            raise ValueError(f"method {self.method} needs one shared transformer as its `network`")
+        return self
+
+    @property
+    def languages(self) -> list[str]:
+        return sorted({language for direction in self.directions for language in direction})

@@ -1,0 +1,87 @@
+"""Training examples in memory, and their way into batches of similar length."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from tfpivot.config import TrainingConfig
+
+NO_PICTURE = -1
+
+# Columns with a row per example. `source` and `target` are padded ids, and a target starts with
+# its language's tag. `weight` scales an example's loss; `picture` is a row of the features.
+Examples = dict[str, np.ndarray]
+Batch = dict[str, tf.Tensor]
+
+
+def make_examples(
+    source: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray | float = 1.0,
+    picture: np.ndarray | int = NO_PICTURE,
+) -> Examples:
+    count = len(source)
+    return {
+        "source": source,
+        "target": target,
+        "weight": np.broadcast_to(np.asarray(weight, np.float32), count),
+        "picture": np.broadcast_to(np.asarray(picture, np.int32), count),
+    }
+
+
+def tagged(ids: np.ndarray, tag: int) -> np.ndarray:
+    return np.pad(ids, [(0, 0), (1, 0)], constant_values=tag)
+
+
+def lengths(ids: np.ndarray) -> np.ndarray:
+    return np.count_nonzero(ids, axis=1)
+
+
+def select(examples: Examples, rows: np.ndarray | slice) -> Examples:
+    return {name: column[rows] for name, column in examples.items()}
+
+
+def concatenate(parts: Sequence[Examples]) -> Examples:
+    def join(columns: list[np.ndarray]) -> np.ndarray:
+        if columns[0].ndim == 2:
+            width = max(column.shape[1] for column in columns)
+            columns = [np.pad(c, [(0, 0), (0, width - c.shape[1])]) for c in columns]
+        return np.concatenate(columns)
+
+    return {name: join([part[name] for part in parts]) for name in parts[0]}
+
+
+def in_batches(examples: Examples | Batch, size: TrainingConfig, seed: int) -> tf.data.Dataset:
+    """Sorts by length, cuts into batches, and serves them in random order with no spare padding."""
+    columns = {name: tf.convert_to_tensor(column) for name, column in examples.items()}
+    source, target = (
+        tf.math.count_nonzero(columns[side], 1, dtype=tf.int32) for side in ("source", "target")
+    )
+    # Source lengths rise and fall in turn, so a batch that spans two target lengths stays even.
+    key = target * 4096 + tf.where(target % 2 == 0, source, 4095 - source)
+    shuffled = _permutation(tf.size(key), seed)
+    order = tf.gather(shuffled, tf.argsort(tf.gather(key, shuffled), stable=True))
+    if size.batch_sentences:
+        numbers = tf.range(tf.size(order)) // size.batch_sentences
+    else:
+        costs = tf.gather(tf.maximum(source, target - 1), order)
+        numbers = tf.unique(tf.cumsum(costs, exclusive=True) // size.batch_tokens).idx
+    batches = tf.RaggedTensor.from_value_rowids(order, numbers)
+
+    def gather(number: tf.Tensor) -> Batch:
+        return trimmed({name: tf.gather(c, batches[number]) for name, c in columns.items()})
+
+    return tf.data.Dataset.from_tensor_slices(_permutation(batches.nrows(), seed + 1)).map(gather)
+
+
+def trimmed(batch: Batch) -> Batch:
+    def trim(ids: tf.Tensor) -> tf.Tensor:
+        ids = tf.ensure_shape(ids, [None, None])
+        return ids[:, : tf.reduce_max(tf.math.count_nonzero(ids, 1))]
+
+    return {name: trim(c) if c.shape.rank == 2 else c for name, c in batch.items()}
+
+
+def _permutation(count: tf.Tensor, seed: int) -> tf.Tensor:
+    return tf.argsort(tf.random.stateless_uniform([count], tf.cast([seed, 0], tf.int64)))

@@ -1,0 +1,108 @@
+"""What every method is given, and what it gives back."""
+
+import random
+from dataclasses import dataclass, field
+from typing import Any
+
+import keras
+import numpy as np
+
+from tfpivot.config import Config
+from tfpivot.corpus.contents import Corpus, Direction, signature_name
+from tfpivot.data.examples import NO_PICTURE
+from tfpivot.data.image_features import ImageFeatures
+from tfpivot.data.records import Records, RecordStore, Texts
+from tfpivot.data.vocabulary import Vocabularies
+from tfpivot.networks.translators import build_networks
+from tfpivot.scoring.findings import GroundedWord, SharedSpace
+from tfpivot.scoring.metrics import chrf, paper_bleu
+from tfpivot.training.devices import Devices
+from tfpivot.training.generation import Generator
+from tfpivot.training.run_folder import RunFolder
+from tfpivot.training.stage import Stage, Validation
+
+DEV_SENTENCES = 500  # per direction, in validations during training
+SAMPLES = 5
+
+
+@dataclass
+class Job:
+    config: Config
+    corpus: Corpus
+    features: ImageFeatures | None
+    vocabularies: Vocabularies
+    store: RecordStore
+    devices: Devices
+    folder: RunFolder
+
+
+@dataclass
+class Insights:
+    """What a trained method can show besides translations."""
+
+    space: SharedSpace | None = None
+    words: list[GroundedWord] = field(default_factory=list)
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+
+class Method:
+    def __init__(self, job: Job) -> None:
+        self.job, self.config, self.corpus = job, job.config, job.corpus
+        self.networks = build_networks(self.config.network, job.vocabularies, self.directions())
+        self.generator = Generator(self.networks, job.vocabularies, job.devices)
+        names = job.features.names if job.features else []
+        self._picture_rows = {name: row for row, name in enumerate(names)}
+
+    @staticmethod
+    def languages(config: Config, corpus: Corpus) -> list[str]:
+        """Those that need a vocabulary."""
+        return config.languages
+
+    def directions(self) -> list[Direction]:
+        """Those that need a network, which may be more than are exported."""
+        return self.config.directions
+
+    def models(self) -> list[keras.Model]:
+        return list(self.networks.values())
+
+    def stages(self) -> list[Stage]:
+        raise NotImplementedError
+
+    def insights(self) -> Insights:
+        return Insights()
+
+    def picture_row(self, name: str | None) -> int:
+        return self._picture_rows.get(name, NO_PICTURE) if name else NO_PICTURE
+
+    def pair_records(self, directions: list[Direction]) -> Records:
+        parts = [Texts(direction, self.corpus.parallel.pairs(direction)) for direction in directions]
+        return self.job.store.records("-".join(map(signature_name, directions)), parts)
+
+    def text_records(self, language: str, texts: list[str]) -> Records:
+        pairs = [(text, text) for text in texts]
+        return self.job.store.records(f"text-{language}", [Texts((language, language), pairs)])
+
+    def score_dev(self, directions: list[Direction]) -> Validation:
+        """Greedy translations of the parallel dev set. The score is the mean chrF, which is
+        steadier than BLEU on a few hundred sentences."""
+        result, scores = Validation(0.0, {}), []
+        for direction in directions:
+            if not (pairs := self.corpus.dev.pairs(direction)):
+                continue
+            sources, references = map(list, zip(*fixed_sample(pairs, DEV_SENTENCES), strict=True))
+            name, hypotheses = signature_name(direction), self.generator.texts(direction, sources)
+            scores.append(chrf(hypotheses, references))
+            result.values[f"dev/bleu/{name}"] = paper_bleu(hypotheses, references, direction[1])
+            result.values[f"dev/chrf/{name}"] = scores[-1]
+            result.samples[f"translations/{name}"] = sample_lines(sources, hypotheses)
+        result.score = float(np.mean(scores)) if scores else 0.0
+        return result
+
+
+def fixed_sample(rows: list, most: int) -> list:
+    return random.Random(0).sample(rows, most) if len(rows) > most else rows
+
+
+def sample_lines(sources: list[str], translations: list[str]) -> list[str]:
+    pairs = zip(sources[:SAMPLES], translations, strict=False)
+    return [line for source, translation in pairs for line in (source, f"→ {translation}", "")]

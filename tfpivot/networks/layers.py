@@ -1,0 +1,86 @@
+"""Layers that the networks share."""
+
+import zlib
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfpivot.data.tokens import PAD
+
+
+class SeededDropout(keras.layers.Layer):
+    """Dropout that is a pure function of a seed, so a resumed run draws the same masks.
+
+    It spends one random byte per value: drawing floats takes a fifth of a CPU step.
+    """
+
+    def __init__(self, rate: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.rate = rate
+
+    def call(self, x: tf.Tensor, seed: tf.Tensor, training: bool = False) -> tf.Tensor:
+        threshold = round(self.rate * 256)
+        if not training or threshold == 0:
+            return x
+        size = tf.size(x)
+        words = tf.random.stateless_uniform(
+            [(size + 3) // 4],
+            seed=tf.stack([seed[0], zlib.crc32(self.name.encode())]),
+            minval=None,
+            maxval=None,
+            dtype=tf.int32,
+            alg="philox",
+        )
+        noise = tf.reshape(tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:size], tf.shape(x))
+        return x * (tf.cast(noise >= threshold, x.dtype) * (256 / (256 - threshold)))
+
+    def compute_output_shape(self, x_shape: tuple, seed_shape: tuple) -> tuple:
+        return x_shape
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"rate": self.rate}
+
+
+class TokenTable(keras.layers.Layer):
+    """One vector per token: an embedding when called, and the output layer's weights."""
+
+    def __init__(self, size: int, width: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.size, self.width = size, width
+
+    def build(self, input_shape: tuple | None = None) -> None:
+        initializer = keras.initializers.RandomNormal(stddev=self.width**-0.5)
+        self.vectors = self.add_weight(
+            shape=(self.size, self.width), initializer=initializer, name="vectors"
+        )
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.vectors, ids) * self.width**0.5
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"size": self.size, "width": self.width}
+
+
+def token_input(name: str) -> keras.KerasTensor:
+    return keras.Input((None,), dtype="int32", name=name)
+
+
+def seed_input() -> keras.KerasTensor:
+    return keras.Input(batch_shape=(1,), dtype="int64", name="seed")
+
+
+def padding_bias(ids: tf.Tensor, dtype: Any = tf.float32) -> tf.Tensor:
+    """Added to attention scores, it hides the padding."""
+    return tf.cast(tf.equal(ids, PAD), dtype) * -1e9
+
+
+def project(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    """`x @ kernel` as one 2-D product, which is much faster than a batched one."""
+    flat = tf.matmul(tf.reshape(x, [-1, kernel.shape[0]]), kernel)
+    return tf.reshape(flat, tf.concat([tf.shape(x)[:-1], [kernel.shape[1]]], 0))
+
+
+def value(variable: keras.Variable) -> tf.Tensor:
+    """A weight as float32. Read eagerly, it becomes a constant of the export."""
+    return tf.identity(tf.cast(variable.value, tf.float32))

@@ -1,0 +1,58 @@
+"""What every translation network has in common."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfpivot.config import NetworkConfig
+from tfpivot.decoding.interface import StepDecoder
+from tfpivot.networks.layers import TokenTable, seed_input, token_input, value
+
+
+class Network(keras.Model):
+    """A functional model from (source, previous target tokens, dropout seed) to decoder states.
+
+    It joins two smaller ones: `encoder([source, seed])` and
+    a `decoder`, which takes `encoded`, `previous`, `seed` and, if it attends, `source`. The states
+    times `output_vectors` are the logits.
+    """
+
+    def __init__(
+        self, settings: NetworkConfig, source_size: int, target_size: int, **kwargs: Any
+    ) -> None:
+        encoder, decoder, target_table = self.build_parts(settings, source_size, target_size)
+        source, previous, seed = token_input("source"), token_input("previous"), seed_input()
+        inputs = {"encoded": encoder([source, seed]), "source": source, "previous": previous, "seed": seed}
+        states = decoder([inputs[wanted.name] for wanted in decoder.inputs])
+        super().__init__(inputs=[source, previous, seed], outputs=states, **kwargs)
+        self.settings, self.source_size, self.target_size = settings, source_size, target_size
+        self.encoder, self.decoder, self.target_table = encoder, decoder, target_table
+
+    @staticmethod
+    def build_parts(
+        settings: NetworkConfig, source_size: int, target_size: int
+    ) -> tuple[keras.Model, keras.Model, TokenTable]:
+        raise NotImplementedError
+
+    def step_decoder(self) -> StepDecoder:
+        raise NotImplementedError
+
+    def output_vectors(self) -> tf.Tensor:
+        return value(self.target_table.vectors)
+
+    def encode(self, source: tf.Tensor) -> tf.Tensor:
+        """The encoder's output for decoding: no dropout, float32."""
+        return tf.cast(self.encoder([source, tf.zeros([1], tf.int64)], training=False), tf.float32)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "settings": self.settings.model_dump(),
+            "source_size": self.source_size,
+            "target_size": self.target_size,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "Network":
+        return cls(**config | {"settings": NetworkConfig(**config["settings"])})

@@ -1,0 +1,97 @@
+"""Where a method, a network or a preset departs from the schema's defaults."""
+
+from typing import Any
+
+Settings = dict[str, dict[str, Any]]
+
+_RECURRENT: Settings = {
+    "network": {"shared": False, "width": 128, "hidden": 256},
+    "vocabulary": {"size": 2000},
+    "training": {"learning_rate": 0.002, "warmup_steps": 0},
+}
+BY_NETWORK: dict[str, Settings] = {"lstm": _RECURRENT, "rnnsearch": _RECURRENT}
+
+BY_METHOD: dict[str, Settings] = {
+    "grounded": {"network": {"dropout": 0.1}, "training": {"max_epochs": 150, "patience": 8}},
+    "image_pivot": {
+        "training": {
+            "max_minutes": 20,
+            "max_epochs": 30,
+            "batch_sentences": 32,
+            "label_smoothing": 0.0,
+        },
+    },
+}
+
+_GPU_RECURRENT: Settings = {
+    "network": {"width": 512, "hidden": 1024},
+    "vocabulary": {"size": 8000},
+    "training": {"learning_rate": 0.001},
+}
+BY_PRESET_AND_NETWORK: dict[tuple[str, str], Settings] = {
+    ("gpu", "transformer"): {
+        "network": {"width": 256, "hidden": 1024, "encoder_layers": 6, "decoder_layers": 3, "dropout": 0.3},
+        "vocabulary": {"size": 8000},
+        "training": {"batch_tokens": 8192, "learning_rate": 0.002, "warmup_steps": 1000},
+        "grounded": {"round_sentences": 20000},
+        "triangle": {"round_sentences": 20000},
+    },
+    ("gpu", "lstm"): _GPU_RECURRENT,
+    ("gpu", "rnnsearch"): _GPU_RECURRENT,
+    ("paper", "lstm"): {
+        "network": {"width": 512, "hidden": 1024, "dropout": 0.0},
+        "vocabulary": {"kind": "words", "size": 250_000},
+        "training": {
+            "max_minutes": None,
+            "batch_sentences": 32,
+            "learning_rate": 0.001,
+            "label_smoothing": 0.0,
+            "cooldown": 0.0,
+            "clip_norm": None,
+            "average": 1,
+        },
+        "image_pivot": {"unpictured_text": False},
+    },
+}
+
+
+def with_defaults(given: dict[str, Any]) -> dict[str, Any]:
+    """`given`, with the unset keys that depend on other keys filled in."""
+    method, preset = str(given.get("method")), str(given.get("preset", "cpu"))
+    kind = str(_section(given, "network").get("kind", _usual_network(given)))
+    layers = [
+        {"network": {"kind": kind}},
+        BY_NETWORK.get(kind, {}),
+        BY_METHOD.get(method, {}),
+        BY_PRESET_AND_NETWORK.get((preset, kind), {}),
+    ]
+    if _is_papers_triangle(given):
+        layers.append({"network": {"shared": False}})
+    if _section(given, "training").get("max_steps") is not None:
+        layers.append({"training": {"max_minutes": None}})
+    if _section(given, "image_pivot").get("topology") == "two_way":
+        layers.append({"image_pivot": {"decoder_inputs": "image"}})
+
+    filled = dict(given)
+    for layer in reversed(layers):
+        for name, defaults in layer.items():
+            # A section of the wrong type is left for the schema to complain of.
+            if isinstance(filled.get(name) or {}, dict):
+                filled[name] = defaults | _section(filled, name)
+    return filled
+
+
+def _usual_network(given: dict[str, Any]) -> str:
+    if given.get("method") == "image_pivot":
+        return "lstm"
+    return "rnnsearch" if _is_papers_triangle(given) else "transformer"
+
+
+def _is_papers_triangle(given: dict[str, Any]) -> bool:
+    recipe = _section(given, "triangle").get("recipe", "shared")
+    return given.get("method") == "triangle" and recipe != "shared"
+
+
+def _section(given: dict[str, Any], name: str) -> dict[str, Any]:
+    section = given.get(name)
+    return section if isinstance(section, dict) else {}

@@ -1,0 +1,81 @@
+"""Where training runs: one device, every GPU of this machine, or the workers in TF_CONFIG."""
+
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import tensorflow as tf
+
+from tfpivot.runtime import cores
+
+MOST_CPU_PARTS = 8
+
+
+class Part(NamedTuple):
+    """The rows of the global batch that one replica, or one pass of it, works on.
+
+    Every replica holds the whole batch, so global counts need no communication. A part with no
+    row of its own borrows one and gives it no weight.
+    """
+
+    rows: tf.Tensor
+    weight: tf.Tensor
+
+    @classmethod
+    def of(cls, row_count: tf.Tensor, index: tf.Tensor | int, parts: int) -> "Part":
+        rows = tf.range(index, tf.maximum(row_count, index + 1), parts)
+        return cls(tf.minimum(rows, row_count - 1), tf.cast(index < row_count, tf.float32))
+
+
+def replica_index() -> tf.Tensor:
+    return tf.cast(tf.distribute.get_replica_context().replica_id_in_sync_group, tf.int32)
+
+
+class Devices:
+    def __init__(self) -> None:
+        self._many_workers = bool(os.environ.get("TF_CONFIG"))
+        self._gpus = tf.config.list_physical_devices("GPU")
+        self.is_chief = True
+        if self._many_workers:
+            self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
+            self.is_chief = self.strategy.extended.should_checkpoint
+        else:
+            local = tf.config.list_logical_devices("GPU" if self._gpus else "CPU")
+            self.strategy = (
+                tf.distribute.MirroredStrategy(local)
+                if len(local) > 1
+                else tf.distribute.get_strategy()
+            )
+        self.replicas: int = self.strategy.num_replicas_in_sync
+        self.concurrent_parts = 1 if self._gpus else min(cores(), MOST_CPU_PARTS)
+        self._sum = tf.function(lambda x: self.strategy.reduce("SUM", self.strategy.run(lambda: x + 0), None))
+
+    def dtype_policy(self, precision: str) -> str:
+        if precision == "auto":
+            details = map(tf.config.experimental.get_device_details, self._gpus)
+            oldest = min((gpu.get("compute_capability", (0, 0)) for gpu in details), default=(0, 0))
+            precision = "bfloat16" if oldest >= (8, 0) else "float32"
+        return "mixed_bfloat16" if precision == "bfloat16" else "float32"
+
+    def agree(self, values: list[float]) -> list[float]:
+        """The mean over workers. All must take the same decisions, whatever their clocks say."""
+        if not self._many_workers:
+            return values
+        return (self._sum(tf.constant(values, tf.float64)) / self.replicas).numpy().tolist()
+
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Runs a function whose result is the same on every replica."""
+        result = self.strategy.run(function, arguments)
+        return self.strategy.experimental_local_results(result)[0]
+
+    def map_rows(self, function: Callable[[tf.Tensor], tf.Tensor], rows: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
+        """Shares `rows` among the replicas, and gathers their ids, padded to `width`."""
+
+        def own_rows() -> tf.Tensor:
+            part = Part.of(tf.shape(rows)[0], replica_index(), self.replicas)
+            # As floats, because GPUs cannot all-reduce int32.
+            ids = tf.cast(function(tf.gather(rows, part.rows)), tf.float32) * part.weight
+            ids = tf.pad(ids, [[0, 0], [0, width - tf.shape(ids)[1]]])
+            return tf.scatter_nd(part.rows[:, None], ids, [tf.shape(rows)[0], width])
+
+        return tf.cast(self.strategy.reduce("SUM", self.strategy.run(own_rows), None), tf.int32)

@@ -1,0 +1,63 @@
+"""What a method hands to the training loop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import tensorflow as tf
+
+from tfpivot.data.examples import Examples
+from tfpivot.training.devices import Devices
+from tfpivot.training.objective import Measures, Objective, Step
+
+Generated = dict[str, Examples]
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    seed: int
+    progress: float  # how much of its stage was done when it began, from 0 to 1
+
+
+@dataclass
+class Validation:
+    score: float  # higher is better; it alone chooses checkpoints and stops a stage
+    values: dict[str, float]
+    samples: dict[str, list[str]] = field(default_factory=dict)  # lines for TensorBoard
+
+
+@dataclass
+class Stage:
+    """Training goes in rounds: `generate` may make data with the model as it is, then one pass
+    is made over `batches`, whose elements hold a batch for each objective, taken in turn."""
+
+    name: str
+    share: float  # of the budget
+    objectives: dict[str, Objective]
+    batches: Callable[[Round, Generated], tf.data.Dataset]
+    validate: Callable[[], Validation]
+    generate: Callable[[Round], Generated] = lambda _: {}
+    rounds_per_epoch: float = 1.0
+    cools_down: bool = True  # False if the next stage goes on at full rate
+    may_keep_start: bool = False  # the weights it began with compete with its checkpoints
+    rate_scale: float = 1.0
+
+
+def compile_step(stage: Stage, devices: Devices, batch_spec: Any) -> Callable[..., Measures]:
+    """`step(batches, number, learning_rate, seed)`: each objective's train_step in turn."""
+
+    def on_replica(batches: Any, number: tf.Tensor, rate: tf.Tensor, seed: tf.Tensor) -> Measures:
+        measured = {"tokens": tf.constant(0, tf.int64)}
+        for name, objective in stage.objectives.items():
+            measures = objective.train_step(Step(batches[name], number, rate, seed))
+            measured[f"loss/{name}"] = measures.pop("loss")
+            measured[f"optimiser/gradient_norm/{name}"] = measures.pop("gradient_norm")
+            measured |= {f"{key}/{name}": value for key, value in measures.items()}
+            measured["tokens"] += objective.target_tokens(batches[name])
+        return measured
+
+    scalars = [tf.TensorSpec([], dtype) for dtype in (tf.int64, tf.float32, tf.int64)]
+    return tf.function(
+        lambda *arguments: devices.run(on_replica, *arguments), [batch_spec, *scalars], autograph=False
+    )
