@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from tfpivot.corpus.sources import DataConfig, Language
 from tfpivot.presets import with_defaults
@@ -173,7 +180,9 @@ class Config(Section):
         if self.preset == "paper" and self.network.kind != "lstm":
             raise ValueError("preset paper needs `network.kind: lstm`")
         if self.method == "grounded" and len(self.languages) != 2:
-            raise ValueError("method grounded learns one pair of languages; list only its directions")
+            raise ValueError(
+                "method grounded learns one pair of languages; list only its directions"
+            )
         one_model = self.method == "grounded" or (
             self.method == "triangle" and self.triangle.recipe == "shared"
         )

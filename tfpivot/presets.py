@@ -16,7 +16,7 @@ BY_METHOD: dict[str, Settings] = {
     "image_pivot": {
         "training": {
             "max_minutes": 20,
-            "max_epochs": 30,
+            "max_epochs": 12,
             "batch_sentences": 32,
             "label_smoothing": 0.0,
         },
@@ -30,7 +30,13 @@ _GPU_RECURRENT: Settings = {
 }
 BY_PRESET_AND_NETWORK: dict[tuple[str, str], Settings] = {
     ("gpu", "transformer"): {
-        "network": {"width": 256, "hidden": 1024, "encoder_layers": 6, "decoder_layers": 3, "dropout": 0.3},
+        "network": {
+            "width": 256,
+            "hidden": 1024,
+            "encoder_layers": 6,
+            "decoder_layers": 3,
+            "dropout": 0.3,
+        },
         "vocabulary": {"size": 8000},
         "training": {"batch_tokens": 8192, "learning_rate": 0.002, "warmup_steps": 1000},
         "grounded": {"round_sentences": 20000},
@@ -46,6 +52,7 @@ BY_PRESET_AND_NETWORK: dict[tuple[str, str], Settings] = {
             "batch_sentences": 32,
             "learning_rate": 0.001,
             "label_smoothing": 0.0,
+            "max_epochs": 40,
             "cooldown": 0.0,
             "clip_norm": None,
             "average": 1,

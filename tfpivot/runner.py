@@ -55,7 +55,11 @@ def run_training(
     with ExitStack() as stack:
         stack.enter_context(_naming_a_full_disk(run))
         # Other workers read the chief's checkpoint, and keep all else in a folder of their own.
-        own = run if devices.is_chief else RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        own = (
+            run
+            if devices.is_chief
+            else RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        )
         stack.enter_context(own.locked())
         own.open(config, corpus)
         resumed = Checkpoint.read(run.checkpoint) if run.checkpoint.exists() else None
@@ -67,7 +71,10 @@ def run_training(
 
         # Keras seeds its initialisers from this. Seeding TensorFlow would drop loaded vocabularies.
         random.seed(config.seed)
-        with devices.strategy.scope(), _dtype_policy(devices.dtype_policy(config.training.precision)):
+        with (
+            devices.strategy.scope(),
+            _dtype_policy(devices.dtype_policy(config.training.precision)),
+        ):
             method = METHODS[config.method](job)
         weights = named_weights(method.models())
         if earlier:
@@ -79,7 +86,9 @@ def run_training(
             return {}
 
         version = latest_version(run.exports)
-        if not version or read_manifest(version).details != export_details(config, trainer.position.step):
+        if not version or read_manifest(version).details != export_details(
+            config, trainer.position.step
+        ):
             version = export_saved_model(run, config)
         log.info("Exported %s", version)
         insights = method.insights()
@@ -93,18 +102,28 @@ def _earlier_run(config: Config) -> RunFolder | None:
         return None
     earlier = RunFolder.trained(config.training.init_from)
     before = load_config(earlier.config).network.model_dump(exclude={"dropout"})
-    if unlike := [f"network.{key}: {was}" for key, was in before.items() if getattr(config.network, key) != was]:
-        raise UserError(f"training.init_from: {earlier.path} has another network. Set {', '.join(unlike)}")
+    if unlike := [
+        f"network.{key}: {was}"
+        for key, was in before.items()
+        if getattr(config.network, key) != was
+    ]:
+        raise UserError(
+            f"training.init_from: {earlier.path} has another network. Set {', '.join(unlike)}"
+        )
     return earlier
 
 
-def _vocabularies(config: Config, corpus: Corpus, own: RunFolder, source: RunFolder) -> Vocabularies:
+def _vocabularies(
+    config: Config, corpus: Corpus, own: RunFolder, source: RunFolder
+) -> Vocabularies:
     languages = METHODS[config.method].languages(config, corpus)
     if source.vocabulary.exists() or source.checkpoint.exists():
         vocabularies = Vocabularies.from_json(source.vocabulary.read_text("utf-8"))
     else:
         texts = {language: corpus.training_text(language) for language in languages}
-        vocabularies = Vocabularies.learn(texts, config.vocabulary, config.network.kind == "transformer")
+        vocabularies = Vocabularies.learn(
+            texts, config.vocabulary, config.network.kind == "transformer"
+        )
     if missing := sorted(set(languages) - set(vocabularies.languages)):
         raise UserError(
             f"training.init_from: {source.path} knows {', '.join(vocabularies.languages)}, "
@@ -116,11 +135,15 @@ def _vocabularies(config: Config, corpus: Corpus, own: RunFolder, source: RunFol
 
 def _start_from(earlier: RunFolder, weights: dict[str, keras.Variable]) -> None:
     stored = Checkpoint.read(earlier.checkpoint).groups["weights"]
-    fitting = {name: w for name, w in weights.items() if name in stored and stored[name].shape == w.shape}
+    fitting = {
+        name: w for name, w in weights.items() if name in stored and stored[name].shape == w.shape
+    }
     if not fitting:
         raise UserError(f"training.init_from: {earlier.path} has no network for these directions")
     restore(fitting, stored)
-    log.info("Starting from %d of %d weight tensors of %s.", len(fitting), len(weights), earlier.path)
+    log.info(
+        "Starting from %d of %d weight tensors of %s.", len(fitting), len(weights), earlier.path
+    )
 
 
 def _features(config: Config, run: RunFolder) -> ImageFeatures | None:
@@ -130,8 +153,18 @@ def _features(config: Config, run: RunFolder) -> ImageFeatures | None:
     if not images.is_dir():
         return load_features(images)
     # In its own process: a backbone wants all cores for each op, and its memory is then given back.
-    command = ["-m", "tfpivot.features", str(images), "--out", str(run.features), "--backbone", config.data.backbone]
-    if subprocess.run([sys.executable, *command], stdout=subprocess.DEVNULL, check=False).returncode:
+    command = [
+        "-m",
+        "tfpivot.features",
+        str(images),
+        "--out",
+        str(run.features),
+        "--backbone",
+        config.data.backbone,
+    ]
+    if subprocess.run(
+        [sys.executable, *command], stdout=subprocess.DEVNULL, check=False
+    ).returncode:
         raise UserError(f"no features could be made from {images}; the cause is above")
     return load_features(run.features)
 

@@ -126,8 +126,15 @@ def _choose_dev_pairs(config: Config, parts: Parts) -> dict[Direction, list[Cell
     if config.method not in ("supervised", "triangle"):
         return {}
     covered = [set(part.languages) for part in parts["dev"]]
+    wanted = list(config.directions)
+    if config.method == "triangle" and not any(
+        set(part.languages) in map(set, wanted) for part in parts["parallel"] + parts["dev"]
+    ):
+        # No exported direction has pairs, so the smallest corpus has to judge the model.
+        smallest = sorted(parts["parallel"], key=lambda part: len(part.rows))[:1]
+        wanted += [cast(Direction, part.languages) for part in smallest]
     chosen = {}
-    for direction in config.directions:
+    for direction in wanted:
         if set(direction) not in covered:
             covered.append(set(direction))
             pairs = [

@@ -2,6 +2,7 @@
 
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus
+from tfpivot.corpus.triangle import Corners
 from tfpivot.errors import UserError
 
 _UNUSED = {
@@ -45,6 +46,20 @@ def require_data(config: Config, corpus: Corpus) -> None:
                 f"direction [{source}, {target}]: method {config.method} needs {lack}, and there "
                 "are none to train on (dev and test sentences do not count). Add them, or correct "
                 f"`directions`. The training data has: {', '.join(sorted(known)) or 'nothing'}."
+            )
+    if config.method == "triangle":
+        _require_triangle(config, corpus)
+
+
+def _require_triangle(config: Config, corpus: Corpus) -> None:
+    corners, recipe = Corners.of(corpus), config.triangle.recipe
+    if recipe == "shared":
+        return
+    for direction in [*config.directions, *corners.rare]:
+        if direction not in corners.rare or not corpus.parallel.pairs(direction):
+            raise UserError(
+                f"triangle.recipe {recipe} needs both small corpora, and translates only to and "
+                f"from {corners.z}; for {'-'.join(direction)} use the default recipe, shared"
             )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import TrainingConfig
+from tfpivot.deploy.limits import MAX_SENTENCE_TOKENS
 
 NO_PICTURE = -1
 
@@ -40,6 +41,13 @@ def lengths(ids: np.ndarray) -> np.ndarray:
 
 def select(examples: Examples, rows: np.ndarray | slice) -> Examples:
     return {name: column[rows] for name, column in examples.items()}
+
+
+def within_limit(examples: Examples) -> Examples:
+    fit = (lengths(examples["source"]) <= MAX_SENTENCE_TOKENS + 1) & (
+        lengths(examples["target"]) <= MAX_SENTENCE_TOKENS + 2
+    )
+    return select(examples, fit)
 
 
 def concatenate(parts: Sequence[Examples]) -> Examples:

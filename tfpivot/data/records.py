@@ -116,7 +116,9 @@ class RecordStore:
                     file.write(examples[n])
             written += len(examples)
         if written < total:
-            log.info("%s: left out %d of over %d tokens.", name, total - written, MAX_SENTENCE_TOKENS)
+            log.info(
+                "%s: left out %d of over %d tokens.", name, total - written, MAX_SENTENCE_TOKENS
+            )
 
     def _serialise(self, part: Texts, rows: np.ndarray) -> list[bytes]:
         if not len(rows):

@@ -55,7 +55,9 @@ def framed(ids: tf.RaggedTensor, tag: int | None = None) -> tf.Tensor:
 
 def unframed(ids: tf.Tensor) -> tf.RaggedTensor:
     real = ids > END
-    return tf.RaggedTensor.from_row_lengths(ids[real], tf.math.count_nonzero(real, 1), validate=False)
+    return tf.RaggedTensor.from_row_lengths(
+        ids[real], tf.math.count_nonzero(real, 1), validate=False
+    )
 
 
 class Subwords(Vocabulary):
@@ -90,7 +92,9 @@ class Subwords(Vocabulary):
                 sentence_iterator=iter(texts),
                 model_writer=model,
                 model_type="bpe",
-                vocab_size=max(size, FIRST_TAG + len(tags) + BYTE_TOKENS + len(letters) + alphabet + 1),
+                vocab_size=max(
+                    size, FIRST_TAG + len(tags) + BYTE_TOKENS + len(letters) + alphabet + 1
+                ),
                 hard_vocab_limit=False,
                 character_coverage=max(coverage, 0.98),
                 byte_fallback=True,
@@ -106,7 +110,9 @@ class Subwords(Vocabulary):
             )
         vocabulary = cls(model.getvalue())
         if vocabulary.size < size:
-            log.info("The text is small: the vocabulary has %d tokens, not %d.", vocabulary.size, size)
+            log.info(
+                "The text is small: the vocabulary has %d tokens, not %d.", vocabulary.size, size
+            )
         return vocabulary
 
 
@@ -179,7 +185,9 @@ class Vocabularies:
         def learn_one(of: list[str]) -> Vocabulary:
             if settings.kind == "words":
                 return Words.learn([text for name in of for text in texts[name]], tags, settings)
-            return Subwords.learn(list(_balanced([texts[name] for name in of])), tags, settings.size)
+            return Subwords.learn(
+                list(_balanced([texts[name] for name in of])), tags, settings.size
+            )
 
         if joint:
             return cls(dict.fromkeys(languages, learn_one(languages)))
@@ -190,10 +198,14 @@ class Vocabularies:
         for language in self.languages:
             vocabulary = self[language]
             if isinstance(vocabulary, Subwords):
-                stored: dict[str, Any] = {"sentencepiece": base64.b64encode(vocabulary.model).decode()}
+                stored: dict[str, Any] = {
+                    "sentencepiece": base64.b64encode(vocabulary.model).decode()
+                }
             else:
                 stored = {"words": vocabulary.pieces()}
-            groups.setdefault(id(vocabulary), {"languages": [], **stored})["languages"].append(language)
+            groups.setdefault(id(vocabulary), {"languages": [], **stored})["languages"].append(
+                language
+            )
         return json.dumps({"format": 1, "vocabularies": list(groups.values())}, ensure_ascii=False)
 
     @classmethod

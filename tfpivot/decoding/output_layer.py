@@ -57,6 +57,8 @@ def drawn(log_probs: tf.Tensor, uniform: tf.Tensor, temperature: tf.Tensor) -> t
         running = tf.cumsum(weights, 1)
         return tf.math.count_nonzero(running <= point[:, None] * running[:, -1:], 1, dtype=tf.int32)
 
-    grouped = tf.reshape(tf.nn.softmax(log_probs / temperature), [-1, log_probs.shape[1] // GROUP, GROUP])
+    grouped = tf.reshape(
+        tf.nn.softmax(log_probs / temperature), [-1, log_probs.shape[1] // GROUP, GROUP]
+    )
     group = pick(tf.reduce_sum(grouped, 2), uniform[:, 0])
     return group * GROUP + pick(tf.gather(grouped, group, batch_dims=1), uniform[:, 1])

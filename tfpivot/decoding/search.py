@@ -91,11 +91,21 @@ class Search:
             )
             written = tf.tensor_scatter_nd_update(state.written, places, tokens)
             totals = tf.tensor_scatter_nd_add(state.totals, rows[:, None], gains)
-            return (_Greedy(position + 1, *_take((rows, tokens), keep), memory, cache, written, totals),)
+            return (
+                _Greedy(position + 1, *_take((rows, tokens), keep), memory, cache, written, totals),
+            )
 
         memory, cache = self.decoder.start(source)
         blank = tf.zeros([count, tf.reduce_max(limits)], tf.int32)
-        first = _Greedy(tf.constant(0), tf.range(count), tf.fill([count], tag), memory, cache, blank, tf.zeros([count]))
+        first = _Greedy(
+            tf.constant(0),
+            tf.range(count),
+            tf.fill([count], tag),
+            memory,
+            cache,
+            blank,
+            tf.zeros([count]),
+        )
         (last,) = tf.while_loop(
             lambda state: tf.size(state.rows) > 0,
             step,
@@ -104,7 +114,9 @@ class Search:
             parallel_iterations=1,
         )
         lengths = tf.math.count_nonzero(last.written, 1)
-        return Found(last.written[:, None], (last.totals / length_penalty(lengths, self.alpha))[:, None])
+        return Found(
+            last.written[:, None], (last.totals / length_penalty(lengths, self.alpha))[:, None]
+        )
 
     def beam(
         self, source: tf.Tensor, tag: tf.Tensor, width: tf.Tensor | int, wanted: tf.Tensor | int = 1
@@ -113,7 +125,9 @@ class Search:
         limits = length_limits(source)
         count, length = tf.shape(source)[0], tf.reduce_max(limits)
         memory, cache = self.decoder.start(source)
-        nothing = Found(tf.zeros([count, wanted, length], tf.int32), tf.fill([count, wanted], IMPOSSIBLE))
+        nothing = Found(
+            tf.zeros([count, wanted, length], tf.int32), tf.fill([count, wanted], IMPOSSIBLE)
+        )
         first = _Live(
             position=tf.constant(0),
             tokens=tf.fill([count * width], tag),
@@ -152,15 +166,24 @@ class Search:
             lambda rows, *_: tf.size(rows) > 0,
             until_one_closes,
             (tf.range(count), memory, first, nothing),
-            shape_invariants=(tf.TensorShape([None]), _any_rows(memory), live_shapes, live_shapes.ended),
+            shape_invariants=(
+                tf.TensorShape([None]),
+                _any_rows(memory),
+                live_shapes,
+                live_shapes.ended,
+            ),
             parallel_iterations=1,
         )[-1]
 
-    def _extend(self, live: _Live, memory: Tensors, limits: tf.Tensor, width: Any, wanted: Any) -> _Live:
+    def _extend(
+        self, live: _Live, memory: Tensors, limits: tf.Tensor, width: Any, wanted: Any
+    ) -> _Live:
         states, cache = self.decoder.step(live.tokens, live.position, memory, live.cache)
         logits = self.output.logits(states, live.position)
         # Twice the width leaves enough to go on with, even if every hypothesis ends here.
-        totals, parents, tokens = self.output.best_continuations(logits, live.totals, width, 2 * width)
+        totals, parents, tokens = self.output.best_continuations(
+            logits, live.totals, width, 2 * width
+        )
         length = live.position + 1
         at_limit = length >= limits
         ends = (tokens == END) | at_limit[:, None]

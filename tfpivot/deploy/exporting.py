@@ -36,4 +36,6 @@ def export_details(config: Config, step: int) -> dict[str, Any]:
 def export_saved_model(folder: RunFolder, config: Config) -> Path:
     networks, vocabularies, step = load_trained(folder, config)
     module, signatures = translation_graph(networks, vocabularies, config.decoding)
-    return publish(folder.exports, module, signatures, config.directions, export_details(config, step))
+    return publish(
+        folder.exports, module, signatures, config.directions, export_details(config, step)
+    )

@@ -29,12 +29,16 @@ def translation_graph(
     module, signatures = tf.Module(), {}
     # A graph-mode session, which TF Serving uses, loads only what the module tracks.
     module.vocabularies = [vocabularies[language] for language in vocabularies.languages]
-    module.weights = [weight.value for network in set(networks.values()) for weight in network.encoder.weights]
+    module.weights = [
+        weight.value for network in set(networks.values()) for weight in network.encoder.weights
+    ]
     graphs: dict[str, _NetworkGraph] = {}
     for direction, network in networks.items():
         if network.name not in graphs:
             search = Search(network.step_decoder(), vocabularies.tags, settings.length_penalty)
-            graphs[network.name] = _NetworkGraph(search, *(vocabularies[lang] for lang in direction), settings)
+            graphs[network.name] = _NetworkGraph(
+                search, *(vocabularies[lang] for lang in direction), settings
+            )
         best, alternatives = graphs[network.name].bound_to(vocabularies.tag(direction[1]))
         signatures[signature_name(direction)] = best.get_concrete_function()
         setattr(module, f"{signature_name(direction)}_alternatives", alternatives)
@@ -44,15 +48,23 @@ def translation_graph(
 class _NetworkGraph:
     """Traced once, however many directions the network serves."""
 
-    def __init__(self, search: Search, source: Vocabulary, target: Vocabulary, settings: DecodingConfig) -> None:
+    def __init__(
+        self, search: Search, source: Vocabulary, target: Vocabulary, settings: DecodingConfig
+    ) -> None:
         self._search, self._source, self._target, self._settings = search, source, target, settings
         self._best = tf.function(self._trace_best, [TEXT, NUMBER], autograph=False)
-        self._alternatives = tf.function(self._trace_alternatives, [TEXT, NUMBER, NUMBER], autograph=False)
+        self._alternatives = tf.function(
+            self._trace_alternatives, [TEXT, NUMBER, NUMBER], autograph=False
+        )
 
     def bound_to(self, tag: int) -> tuple[Callable, Callable]:
         return (
             tf.function(lambda text: self._best(text, tag), [TEXT], autograph=False),
-            tf.function(lambda text, count: self._alternatives(text, tag, count), [TEXT, NUMBER], autograph=False),
+            tf.function(
+                lambda text, count: self._alternatives(text, tag, count),
+                [TEXT, NUMBER],
+                autograph=False,
+            ),
         )
 
     def _trace_best(self, text: tf.Tensor, tag: tf.Tensor) -> Outputs:
@@ -71,9 +83,13 @@ class _NetworkGraph:
         allowed = (count >= 1) & (count <= limits.MAX_ALTERNATIVES)
         count = _require(count, allowed, f"ask for 1 to {limits.MAX_ALTERNATIVES} alternatives")
         width = tf.maximum(count, self._settings.beam_size)
-        return self._translate(text, partial(self._search.beam, tag=tag, width=width, wanted=count), count)
+        return self._translate(
+            text, partial(self._search.beam, tag=tag, width=width, wanted=count), count
+        )
 
-    def _translate(self, text: tf.Tensor, search: Callable[[tf.Tensor], Found], count: tf.Tensor | int) -> Outputs:
+    def _translate(
+        self, text: tf.Tensor, search: Callable[[tf.Tensor], Found], count: tf.Tensor | int
+    ) -> Outputs:
         sentences = split_sentences(normalise(_within_limits(text)))
         flat = _require(
             sentences.values,
@@ -93,7 +109,9 @@ class _NetworkGraph:
             lambda: search_in_chunks(search, framed(ids), CHUNK_SENTENCES),
             lambda: Found(tf.zeros([0, count, 1], tf.int32), tf.zeros([0, count])),
         )
-        texts = self._target.decode(unframed(tf.reshape(found.tokens, [-1, tf.shape(found.tokens)[2]])))
+        texts = self._target.decode(
+            unframed(tf.reshape(found.tokens, [-1, tf.shape(found.tokens)[2]]))
+        )
         text_of, text_count = sentences.value_rowids(), tf.size(text)
         scores = tf.where(found.scores > IMPOSSIBLE / 1e5, found.scores, float("-inf"))
         return {
@@ -105,9 +123,18 @@ class _NetworkGraph:
 def _within_limits(text: tf.Tensor) -> tf.Tensor:
     sizes = tf.cast(tf.strings.length(text), tf.int64)
     for within, message in (
-        (tf.size(text) <= limits.MAX_BATCH_TEXTS, f"a request may hold at most {limits.MAX_BATCH_TEXTS} texts"),
-        (tf.reduce_all(sizes <= limits.MAX_TEXT_BYTES), f"a text may have at most {limits.MAX_TEXT_BYTES} bytes"),
-        (tf.reduce_sum(sizes) <= limits.MAX_REQUEST_BYTES, f"a request may hold at most {limits.MAX_REQUEST_BYTES} bytes of text"),
+        (
+            tf.size(text) <= limits.MAX_BATCH_TEXTS,
+            f"a request may hold at most {limits.MAX_BATCH_TEXTS} texts",
+        ),
+        (
+            tf.reduce_all(sizes <= limits.MAX_TEXT_BYTES),
+            f"a text may have at most {limits.MAX_TEXT_BYTES} bytes",
+        ),
+        (
+            tf.reduce_sum(sizes) <= limits.MAX_REQUEST_BYTES,
+            f"a request may hold at most {limits.MAX_REQUEST_BYTES} bytes of text",
+        ),
     ):
         text = _require(text, within, message)
     repaired = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
@@ -116,5 +143,7 @@ def _within_limits(text: tf.Tensor) -> tf.Tensor:
 
 def _require(tensor: tf.Tensor, condition: tf.Tensor, message: str) -> tf.Tensor:
     """`tensor`, once `condition` is known to hold."""
-    with tf.control_dependencies([tf.raw_ops.Assert(condition=condition, data=[f"tfpivot: {message}"])]):
+    with tf.control_dependencies(
+        [tf.raw_ops.Assert(condition=condition, data=[f"tfpivot: {message}"])]
+    ):
         return tf.identity(tensor)

@@ -51,10 +51,16 @@ class ImagePivot(Method):
 
     def pictured(self, language: str, dev: bool = False) -> tuple[list[str], list[int]]:
         """The captions that have a picture, and its row."""
-        captions: list[Caption] = (self.corpus.dev_captions if dev else self.corpus.captions)[language]
-        found = [(c.text, row) for c in captions if (row := self.picture_row(c.image)) != NO_PICTURE]
+        captions: list[Caption] = (self.corpus.dev_captions if dev else self.corpus.captions)[
+            language
+        ]
+        found = [
+            (c.text, row) for c in captions if (row := self.picture_row(c.image)) != NO_PICTURE
+        ]
         if not found:
-            raise UserError(f"no {'dev ' * dev}caption in {language} has a readable picture; run `tfpivot check`")
+            raise UserError(
+                f"no {'dev ' * dev}caption in {language} has a readable picture; run `tfpivot check`"
+            )
         texts, rows = zip(*(fixed_sample(found, DEV_CAPTIONS) if dev else found), strict=True)
         return list(texts), list(rows)
 
@@ -77,14 +83,16 @@ class _Pivot:
         if self.config.image_pivot.schedule == "end_to_end":
             return [self._stage("joint", 1.0, encoders=True, decoder=True)]
         return [
-            self._stage("encoders", 0.4, encoders=True, decoder=False),
-            self._stage("decoder", 0.6, encoders=False, decoder=True),
+            self._stage("encoders", 0.5, encoders=True, decoder=False),
+            self._stage("decoder", 0.5, encoders=False, decoder=True),
         ]
 
     def _stage(self, name: str, share: float, encoders: bool, decoder: bool) -> Stage:
         objective = PivotLoss(self.models, self.config, encoders, decoder)
         options, settings = self.config.image_pivot, self.config.training
-        sides = dict(zip(("source", "target"), map(self._caption_records, self.direction), strict=True))
+        sides = dict(
+            zip(("source", "target"), map(self._caption_records, self.direction), strict=True)
+        )
         longest = max(sides, key=lambda side: sides[side].count)
         if decoder and options.unpictured_text and options.decoder_inputs != "image":
             text = self.method.corpus.unpaired_text(self.direction[1])
@@ -92,11 +100,19 @@ class _Pivot:
 
         def batches(this: Round, _: Generated) -> tf.data.Dataset:
             passes = {side: records.batches(settings, this.seed) for side, records in sides.items()}
-            endless = {side: one if side == longest else one.repeat() for side, one in passes.items()}
+            endless = {
+                side: one if side == longest else one.repeat() for side, one in passes.items()
+            }
             return tf.data.Dataset.zip({name: endless})
 
         test_step = tf.function(objective.test_step, reduce_retracing=True, autograph=False)
-        return Stage(f"{name} {self.name}", share, {name: objective}, batches, lambda: self._validate(test_step))
+        return Stage(
+            f"{name} {self.name}",
+            share,
+            {name: objective},
+            batches,
+            lambda: self._validate(test_step),
+        )
 
     def _caption_records(self, language: str) -> Records:
         texts, rows = self.method.pictured(language)
@@ -108,7 +124,9 @@ class _Pivot:
         def examples(language: str) -> Examples:
             texts, rows = self.method.pictured(language, dev=True)
             vocabulary, tag = self.vocabularies[language], self.vocabularies.tag(language)
-            return make_examples(vocabulary.ids(texts), vocabulary.ids(texts, tag), picture=np.array(rows))
+            return make_examples(
+                vocabulary.ids(texts), vocabulary.ids(texts, tag), picture=np.array(rows)
+            )
 
         return dict(zip(("source", "target"), map(examples, self.direction), strict=True))
 
@@ -120,15 +138,21 @@ class _Pivot:
         for start in range(0, count, size):
             batch = {}
             for name, side in self._dev.items():
-                rows = np.arange(start, start + min(size, len(side["source"]))) % len(side["source"])
+                rows = np.arange(start, start + min(size, len(side["source"]))) % len(
+                    side["source"]
+                )
                 batch[name] = {key: tf.constant(column[rows]) for key, column in side.items()}
             measured.append(test_step(batch))
         result = self.method.score_dev([self.direction])
-        result.values |= {f"dev/{key}": float(np.mean([m[key] for m in measured])) for key in measured[0]}
+        result.values |= {
+            f"dev/{key}": float(np.mean([m[key] for m in measured])) for key in measured[0]
+        }
         result.score = -result.values["dev/loss"]
         for language, encoder in self._text_encoders().items():
             texts, rows = self.method.pictured(language, dev=True)
-            recalls = retrieval.recalls(self._texts(encoder, language, texts), self._images(rows), rows)
+            recalls = retrieval.recalls(
+                self._texts(encoder, language, texts), self._images(rows), rows
+            )
             result.values |= {f"retrieval/recall_at_{k}/{language}": v for k, v in recalls.items()}
         sources = self.method.pictured(self.direction[0], dev=True)[0][:5]
         translations = self.method.generator.texts(self.direction, sources)
@@ -139,7 +163,9 @@ class _Pivot:
         encoders = (self.models.translator.encoder, self.models.target_encoder)
         return {lang: e for lang, e in zip(self.direction, encoders, strict=True) if e is not None}
 
-    def _encode(self, encoder: keras.Model, inputs: Callable[[slice], np.ndarray], count: int) -> np.ndarray:
+    def _encode(
+        self, encoder: keras.Model, inputs: Callable[[slice], np.ndarray], count: int
+    ) -> np.ndarray:
         if encoder.name not in self._compiled:
             spec = tf.TensorSpec(encoder.inputs[0].shape, encoder.inputs[0].dtype)
             self._compiled[encoder.name] = tf.function(
@@ -149,10 +175,16 @@ class _Pivot:
         return np.concatenate([self._compiled[encoder.name](inputs(part)) for part in slices])
 
     def _texts(self, encoder: keras.Model, language: str, texts: list[str]) -> np.ndarray:
-        return self._encode(encoder, lambda part: self.vocabularies[language].ids(texts[part]), len(texts))
+        return self._encode(
+            encoder, lambda part: self.vocabularies[language].ids(texts[part]), len(texts)
+        )
 
     def _images(self, rows: list[int]) -> np.ndarray:
-        return self._encode(self.models.image_encoder, lambda part: tf.gather(self.models.features, rows[part]), len(rows))
+        return self._encode(
+            self.models.image_encoder,
+            lambda part: tf.gather(self.models.features, rows[part]),
+            len(rows),
+        )
 
     def nearest_neighbour_scores(self) -> dict[str, dict]:
         """The paper's table 3: answer each test sentence with a training caption."""
@@ -161,20 +193,34 @@ class _Pivot:
         captions, rows = method.pictured(target)
         source_captions, source_rows = method.pictured(source)
         assert method.job.features
-        vectors, meanings = method.job.features.vectors, self._texts(self.models.translator.encoder, source, queries)
+        vectors, meanings = (
+            method.job.features.vectors,
+            self._texts(self.models.translator.encoder, source, queries),
+        )
         choices = {
-            "random": np.random.default_rng(self.config.seed).integers(len(captions), size=len(queries)),
-            "tfidf_cnn": retrieval.by_tfidf_and_picture(queries, source_captions, vectors[source_rows], vectors[rows]),
+            "random": np.random.default_rng(self.config.seed).integers(
+                len(captions), size=len(queries)
+            ),
+            "tfidf_cnn": retrieval.by_tfidf_and_picture(
+                queries, source_captions, vectors[source_rows], vectors[rows]
+            ),
             "image": retrieval.nearest(meanings, self._images(rows)),
         }
         if (encoder := self.models.target_encoder) is not None:
-            choices["description"] = retrieval.nearest(meanings, self._texts(encoder, target, captions))
-        return {name: score([captions[n] for n in chosen], references, target) for name, chosen in choices.items()}
+            choices["description"] = retrieval.nearest(
+                meanings, self._texts(encoder, target, captions)
+            )
+        return {
+            name: score([captions[n] for n in chosen], references, target)
+            for name, chosen in choices.items()
+        }
 
     def space(self) -> SharedSpace:
         vectors, kinds, labels = [], [], []
         for language, encoder in self._text_encoders().items():
-            texts, rows = (column[:PROJECTED_CAPTIONS] for column in self.method.pictured(language, dev=True))
+            texts, rows = (
+                column[:PROJECTED_CAPTIONS] for column in self.method.pictured(language, dev=True)
+            )
             vectors += [self._texts(encoder, language, texts), self._images(rows)]
             kinds += [language] * len(texts) + [PICTURE] * len(texts)
             labels += texts * 2

@@ -14,7 +14,9 @@ from tfpivot.training.devices import Part
 from tfpivot.training.objective import Measures, Objective, Pass
 
 
-def rank_losses(images: tf.Tensor, texts: tf.Tensor, pictures: tf.Tensor, margin: float) -> tf.Tensor:
+def rank_losses(
+    images: tf.Tensor, texts: tf.Tensor, pictures: tf.Tensor, margin: float
+) -> tf.Tensor:
     """Equation 1 for each image. Its negatives are the batch's captions of other pictures."""
     similarity = tf.matmul(images, texts, transpose_b=True)
     hinges = tf.nn.relu(margin - tf.linalg.diag_part(similarity)[:, None] + similarity)
@@ -85,7 +87,9 @@ class PivotLoss(Objective):
         def decoded(side: Batch, meanings: tf.Tensor) -> tf.Tensor:
             rows, weights = _own_rows(side, this.part)
             own = tf.gather(meanings, rows), tf.gather(side["target"], rows)
-            return tf.reduce_sum(decoder_losses(parts.translator, *own, this, self.smoothing) * weights)
+            return tf.reduce_sum(
+                decoder_losses(parts.translator, *own, this, self.smoothing) * weights
+            )
 
         source, target = batch["source"], batch["target"]
         target_images = images(target)
@@ -93,14 +97,18 @@ class PivotLoss(Objective):
         target_texts = encode(parts.target_encoder, target["source"]) if three_way else None
         rank = decoder = tf.constant(0.0)
         if self.trains_encoders:
-            rank += ranked(source, images(source), encode(parts.translator.encoder, source["source"]))
+            rank += ranked(
+                source, images(source), encode(parts.translator.encoder, source["source"])
+            )
             if three_way:  # equation 3
                 rank += ranked(target, target_images, target_texts)
         if self.trains_decoder:
             if options.decoder_inputs != "description":
                 decoder += decoded(target, target_images)
             if "text" in batch:
-                decoder += decoded(batch["text"], encode(parts.target_encoder, batch["text"]["source"]))
+                decoder += decoded(
+                    batch["text"], encode(parts.target_encoder, batch["text"]["source"])
+                )
             elif options.decoder_inputs != "image":
                 decoder += decoded(target, target_texts)
         loss = joint_loss(decoder, rank, options.rank_weight if self.trains_decoder else 1.0)

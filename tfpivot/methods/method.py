@@ -75,7 +75,9 @@ class Method:
         return self._picture_rows.get(name, NO_PICTURE) if name else NO_PICTURE
 
     def pair_records(self, directions: list[Direction]) -> Records:
-        parts = [Texts(direction, self.corpus.parallel.pairs(direction)) for direction in directions]
+        parts = [
+            Texts(direction, self.corpus.parallel.pairs(direction)) for direction in directions
+        ]
         return self.job.store.records("-".join(map(signature_name, directions)), parts)
 
     def text_records(self, language: str, texts: list[str]) -> Records:

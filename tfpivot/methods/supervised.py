@@ -22,10 +22,15 @@ class Likelihood(Objective):
 
     def measure(self, batch: Batch, this: Pass) -> Measures:
         own = this.rows_of(batch)
-        states = self.network([own["source"], own["target"][:, :-1], this.seed], training=this.training)
-        losses = token_losses(states, self.network.output_vectors(), own["target"][:, 1:], self.smoothing)
-        total = tf.reduce_sum(losses * own["weight"][:, None])
+        total = tf.reduce_sum(
+            self.sentence_losses(own["source"], own["target"], this) * own["weight"]
+        )
         return {"loss": total / tf.cast(self.target_tokens(batch), tf.float32)}
+
+    def sentence_losses(self, source: tf.Tensor, target: tf.Tensor, this: Pass) -> tf.Tensor:
+        states = self.network([source, target[:, :-1], this.seed], training=this.training)
+        losses = token_losses(states, self.network.output_vectors(), target[:, 1:], self.smoothing)
+        return tf.reduce_sum(losses, 1)
 
 
 def parallel_stage(method: Method, name: str, directions: list[Direction], share: float) -> Stage:
@@ -35,7 +40,9 @@ def parallel_stage(method: Method, name: str, directions: list[Direction], share
         name,
         share,
         {"cross_entropy": Likelihood(method.networks[directions[0]], settings.label_smoothing)},
-        batches=lambda this, _: tf.data.Dataset.zip({"cross_entropy": records.batches(settings, this.seed)}),
+        batches=lambda this, _: tf.data.Dataset.zip(
+            {"cross_entropy": records.batches(settings, this.seed)}
+        ),
         validate=partial(method.score_dev, directions),
     )
 

@@ -29,7 +29,9 @@ def rms_normalise(x: tf.Tensor) -> tuple[tf.Tensor, Any]:
 def split_heads(x: tf.Tensor, heads: int) -> tf.Tensor:
     """[batch, time, width] to [batch, heads, time, width / heads]."""
     shape = tf.shape(x)
-    return tf.transpose(tf.reshape(x, [shape[0], shape[1], heads, x.shape[-1] // heads]), (0, 2, 1, 3))
+    return tf.transpose(
+        tf.reshape(x, [shape[0], shape[1], heads, x.shape[-1] // heads]), (0, 2, 1, 3)
+    )
 
 
 class Attention(keras.layers.Layer):

@@ -37,7 +37,9 @@ def image_encoder(settings: NetworkConfig, feature_width: int, name: str) -> ker
     x = SeededDropout(settings.dropout, name=f"{name}_dropout")(features, seed)
     x = keras.layers.Dense(settings.hidden, activation="relu", name=f"{name}_hidden")(x)
     x = keras.layers.Dense(settings.hidden, name=f"{name}_out")(x)
-    return keras.Model([features, seed], keras.layers.UnitNormalization(dtype="float32")(x), name=name)
+    return keras.Model(
+        [features, seed], keras.layers.UnitNormalization(dtype="float32")(x), name=name
+    )
 
 
 class Lstm(Network):

@@ -23,7 +23,12 @@ class Network(keras.Model):
     ) -> None:
         encoder, decoder, target_table = self.build_parts(settings, source_size, target_size)
         source, previous, seed = token_input("source"), token_input("previous"), seed_input()
-        inputs = {"encoded": encoder([source, seed]), "source": source, "previous": previous, "seed": seed}
+        inputs = {
+            "encoded": encoder([source, seed]),
+            "source": source,
+            "previous": previous,
+            "seed": seed,
+        }
         states = decoder([inputs[wanted.name] for wanted in decoder.inputs])
         super().__init__(inputs=[source, previous, seed], outputs=states, **kwargs)
         self.settings, self.source_size, self.target_size = settings, source_size, target_size

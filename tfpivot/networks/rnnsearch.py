@@ -61,7 +61,9 @@ class AttentiveCell(NamedTuple):
         context = tf.matmul(tf.nn.softmax(energies + bias[:, None]), encoded)
         context = tf.reshape(context, [-1, encoded.shape[-1]])
 
-        reset_in, update_in, new_in = tf.split(token_gates + tf.matmul(context, self.from_context), 3, 1)
+        reset_in, update_in, new_in = tf.split(
+            token_gates + tf.matmul(context, self.from_context), 3, 1
+        )
         reset_own, update_own, new_own = tf.split(tf.matmul(state, self.from_state), 3, 1)
         update = tf.sigmoid(update_in + update_own)
         new = tf.tanh(new_in + tf.sigmoid(reset_in + reset_own) * new_own)
@@ -102,7 +104,9 @@ class AttentiveGru(keras.layers.Layer):
             tf.transpose(embedded, (1, 0, 2)),
             (state, encoded[:, 0]),
         )
-        return cell.read_out(tf.transpose(states, (1, 0, 2)), tf.transpose(contexts, (1, 0, 2)), embedded)
+        return cell.read_out(
+            tf.transpose(states, (1, 0, 2)), tf.transpose(contexts, (1, 0, 2)), embedded
+        )
 
     def compute_output_shape(self, embedded_shape: tuple, encoded_shape: tuple) -> tuple:
         return embedded_shape
@@ -132,8 +136,14 @@ class RnnSearch(Network):
         table = TokenTable(target_size, settings.width, name="target_tokens")
         encoded = keras.Input(both.shape[1:], dtype=table.compute_dtype, name="encoded")
         embedded = dropped(table(previous), "target")
-        states = dropped(AttentiveGru(settings.hidden, name="attentive")(embedded, encoded, source), "decoder")
-        return encoder, keras.Model([encoded, source, previous, seed], states, name="decoder"), table
+        states = dropped(
+            AttentiveGru(settings.hidden, name="attentive")(embedded, encoded, source), "decoder"
+        )
+        return (
+            encoder,
+            keras.Model([encoded, source, previous, seed], states, name="decoder"),
+            table,
+        )
 
     def step_decoder(self) -> "RnnSearchSteps":
         return RnnSearchSteps(self)

@@ -61,7 +61,11 @@ class Transformer(Network):
             x = residual(cross, x, source=source, memory=encoded)
             x = residual(FeedForward(settings.hidden, name=f"decoder_{n}_feed"), x)
         states = FinalNorm(name="decoder_norm")(x)
-        return encoder, keras.Model([encoded, source, previous, seed], states, name="decoder"), table
+        return (
+            encoder,
+            keras.Model([encoded, source, previous, seed], states, name="decoder"),
+            table,
+        )
 
     def step_decoder(self) -> "TransformerSteps":
         return TransformerSteps(self)
@@ -137,8 +141,12 @@ class TransformerSteps:
 
             # A sentence's hypotheses act as its time steps, so they share its keys and values.
             query = tf.reshape(tf.matmul(x * inverse_rms(x), block.cross_query), by_sentence)
-            scores = tf.matmul(tf.transpose(query, (0, 2, 1, 3)), memory[2 * n + 1], transpose_b=True)
-            mixed = tf.transpose(tf.matmul(tf.nn.softmax(scores + bias), memory[2 * n + 2]), (0, 2, 1, 3))
+            scores = tf.matmul(
+                tf.transpose(query, (0, 2, 1, 3)), memory[2 * n + 1], transpose_b=True
+            )
+            mixed = tf.transpose(
+                tf.matmul(tf.nn.softmax(scores + bias), memory[2 * n + 2]), (0, 2, 1, 3)
+            )
             x += tf.matmul(tf.reshape(mixed, [-1, self._width]), block.cross_out)
 
             hidden = tf.nn.relu(tf.nn.bias_add(tf.matmul(x * inverse_rms(x), block.up), block.bias))

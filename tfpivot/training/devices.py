@@ -48,7 +48,9 @@ class Devices:
             )
         self.replicas: int = self.strategy.num_replicas_in_sync
         self.concurrent_parts = 1 if self._gpus else min(cores(), MOST_CPU_PARTS)
-        self._sum = tf.function(lambda x: self.strategy.reduce("SUM", self.strategy.run(lambda: x + 0), None))
+        self._sum = tf.function(
+            lambda x: self.strategy.reduce("SUM", self.strategy.run(lambda: x + 0), None)
+        )
 
     def dtype_policy(self, precision: str) -> str:
         if precision == "auto":
@@ -68,7 +70,9 @@ class Devices:
         result = self.strategy.run(function, arguments)
         return self.strategy.experimental_local_results(result)[0]
 
-    def map_rows(self, function: Callable[[tf.Tensor], tf.Tensor], rows: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
+    def map_rows(
+        self, function: Callable[[tf.Tensor], tf.Tensor], rows: tf.Tensor, width: tf.Tensor
+    ) -> tf.Tensor:
         """Shares `rows` among the replicas, and gathers their ids, padded to `width`."""
 
         def own_rows() -> tf.Tensor:

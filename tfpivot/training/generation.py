@@ -37,21 +37,29 @@ class Generator:
         ids = self._compiled[key](source, tag, seed, temperature).numpy()
         return ids[:, : lengths(ids).max()]
 
-    def texts(self, direction: Direction, texts: Sequence[str]) -> list[str]:
+    def texts(
+        self, direction: Direction, texts: Sequence[str], temperature: float = 0.0, seed: int = 0
+    ) -> list[str]:
         source, target = (self._vocabularies[language] for language in direction)
         ids = source.ids(texts)[:, : MAX_SENTENCE_TOKENS + 1]
         ids[ids[:, -1] > 0, -1] = END
-        return target.texts(self.ids(direction, ids))
+        return target.texts(self.ids(direction, ids, temperature, seed))
 
     def _compile(self, network: Network, sampled: bool) -> Callable[..., tf.Tensor]:
-        def translate(source: tf.Tensor, tag: tf.Tensor, seed: tf.Tensor, heat: tf.Tensor) -> tf.Tensor:
+        def translate(
+            source: tf.Tensor, tag: tf.Tensor, seed: tf.Tensor, heat: tf.Tensor
+        ) -> tf.Tensor:
             def own_rows(rows: tf.Tensor) -> tf.Tensor:
                 search = Search(network.step_decoder(), self._vocabularies.tags, alpha=0.0)
                 sampler = Sampler(seed, heat) if sampled else None
-                found = search_in_chunks(lambda chunk: search.greedy(chunk, tag, sampler), rows, CHUNK_SENTENCES)
+                found = search_in_chunks(
+                    lambda chunk: search.greedy(chunk, tag, sampler), rows, CHUNK_SENTENCES
+                )
                 return found.tokens[:, 0]
 
             return self._devices.map_rows(own_rows, source, tf.reduce_max(length_limits(source)))
 
         scalars = [tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.float32)]
-        return tf.function(translate, [tf.TensorSpec([None, None], tf.int32), *scalars], autograph=False)
+        return tf.function(
+            translate, [tf.TensorSpec([None, None], tf.int32), *scalars], autograph=False
+        )

@@ -127,7 +127,9 @@ class Trainer:
         if here.round_progress is None:
             here.round_progress = here.schedule.progress(here.step, self.position.seconds)
         entropy = [self._seed, len(self.position.results), here.round]
-        this = Round(here.round, int(np.random.default_rng(entropy).integers(2**30)), here.round_progress)
+        this = Round(
+            here.round, int(np.random.default_rng(entropy).integers(2**30)), here.round_progress
+        )
         if fresh:
             self._kept |= {f"generated:{name}": made for name, made in stage.generate(this).items()}
         generated = {
@@ -137,9 +139,11 @@ class Trainer:
         }
         return stage.batches(this, generated)
 
-    def _step(self, stage: Stage, here: StagePosition, step: Callable, batch: Any, waited: float) -> None:
+    def _step(
+        self, stage: Stage, here: StagePosition, step: Callable, batch: Any, waited: float
+    ) -> None:
         began, position = time.monotonic(), self.position
-        rate = stage.rate_scale * here.schedule.rate(here.step, position.seconds, self._settings)
+        rate = here.schedule.rate(here.step, position.seconds, self._settings)
         measured = step(batch, here.step + 1, rate, (self._seed << 24) + position.step)
         values = {name: float(value) for name, value in measured.items()}
         if not all(map(math.isfinite, values.values())):
@@ -150,7 +154,9 @@ class Trainer:
             )
         position.step, here.step, here.batch = position.step + 1, here.step + 1, here.batch + 1
         tokens = round(values.pop("tokens"))
-        self._summaries.add_step(values | {"optimiser/rate": rate}, tokens, time.monotonic() - began, waited)
+        self._summaries.add_step(
+            values | {"optimiser/rate": rate}, tokens, time.monotonic() - began, waited
+        )
         if self._summaries.due():
             self._report_steps(stage, here)
 
@@ -167,7 +173,10 @@ class Trainer:
             self._record(stage, values)
 
     def _compete(self, stage: Stage, here: StagePosition) -> None:
-        score, weights = self._validate(stage, f"at step {self.position.step}").score, snapshot(self._weights)
+        score, weights = (
+            self._validate(stage, f"at step {self.position.step}").score,
+            snapshot(self._weights),
+        )
         for age in reversed(range(self._settings.average - 1)):
             if newer := self._kept.get(f"recent:{age - 1}") if age else weights:
                 self._kept[f"recent:{age}"] = newer
@@ -185,8 +194,13 @@ class Trainer:
         self._report_steps(stage, here)
         chosen, weights = self._validate(stage, "at the end"), snapshot(self._weights)
         rivals = []
-        if recent := [self._kept[name] for name in sorted(self._kept) if name.startswith("recent:")]:
-            mean = {name: np.mean([last, *(r[name] for r in recent)], 0) for name, last in weights.items()}
+        if recent := [
+            self._kept[name] for name in sorted(self._kept) if name.startswith("recent:")
+        ]:
+            mean = {
+                name: np.mean([last, *(r[name] for r in recent)], 0)
+                for name, last in weights.items()
+            }
             rivals.append(("mean of the last checkpoints", mean))
         if here.best_score is not None and here.best_score > chosen.score:
             rivals.append(("best checkpoint", self._kept["best"]))
@@ -213,11 +227,15 @@ class Trainer:
 
     def _record(self, stage: Stage, values: dict[str, float]) -> None:
         position = self.position
-        position.history.append(Measurement(stage.name, position.step, position.seconds / 60, values))
+        position.history.append(
+            Measurement(stage.name, position.step, position.seconds / 60, values)
+        )
 
     def _tick(self) -> None:
         """Reads the clock, and saves and exits if any worker has been told to stop."""
-        self.position.seconds, stopping = self._devices.agree([time.monotonic() - self._origin, self._signal])
+        self.position.seconds, stopping = self._devices.agree(
+            [time.monotonic() - self._origin, self._signal]
+        )
         if stopping:
             self._save()
             log.info("Stopped at step %d. The same command resumes.", self.position.step)

@@ -70,7 +70,9 @@ class Objective(keras.Model):
 
     def train_step(self, data: Step) -> Measures:
         measures, gradients = self._own_gradients(data)
-        measures, gradients = tf.distribute.get_replica_context().all_reduce("SUM", (measures, gradients))
+        measures, gradients = tf.distribute.get_replica_context().all_reduce(
+            "SUM", (measures, gradients)
+        )
         # Keras optimisers clip each replica's gradient before the sum, which changes the result.
         norm = tf.linalg.global_norm(gradients)
         if self._clip_norm:
@@ -105,7 +107,10 @@ class Objective(keras.Model):
         zeros = (dict.fromkeys(self.measures, 0.0), [tf.zeros(weight.shape) for weight in weights])
         return tf.while_loop(
             lambda number, _: number < self._passes,
-            lambda number, sums: (number + 1, tf.nest.map_structure(tf.add, sums, one_pass(number))),
+            lambda number, sums: (
+                number + 1,
+                tf.nest.map_structure(tf.add, sums, one_pass(number)),
+            ),
             (0, zeros),
             parallel_iterations=self._concurrent,
         )[1]
@@ -114,7 +119,9 @@ class Objective(keras.Model):
         """TensorFlow's fused kernel, on this replica's copy of each weight."""
         number = tf.cast(data.number, tf.float32)
         powers = {"beta1_power": BETA_1**number, "beta2_power": BETA_2**number}
-        for n, (weight, gradient) in enumerate(zip(self._trained_weights(), gradients, strict=True)):
+        for n, (weight, gradient) in enumerate(
+            zip(self._trained_weights(), gradients, strict=True)
+        ):
             tf.raw_ops.ResourceApplyAdam(
                 var=weight.handle,
                 m=self._moments[2 * n].handle,

@@ -38,15 +38,26 @@ def write_outcome(
             outputs = _paired_outputs(translator, corpus, direction)
             for one in outputs:
                 assert one.references
-                metrics[one.split][signature_name(direction)] = score(one.hypotheses, one.references, direction[1])
-            shown.append(outputs[0] if outputs else _unpaired_outputs(translator, corpus, direction))
+                metrics[one.split][signature_name(direction)] = score(
+                    one.hypotheses, one.references, direction[1]
+                )
+            shown.append(
+                outputs[0] if outputs else _unpaired_outputs(translator, corpus, direction)
+            )
     metrics |= insights.metrics
     metrics["stages"] = [asdict(result) for result in position.results]
     metrics["history"] = [asdict(measurement) for measurement in position.history]
     write_text(run.metrics, json.dumps(metrics, indent=2) + "\n")
     findings = Findings(
-        config.method, config.directions, minutes, data_summary, shown,
-        position.history, position.results, insights.space, insights.words,
+        config.method,
+        config.directions,
+        minutes,
+        data_summary,
+        shown,
+        position.history,
+        position.results,
+        insights.space,
+        insights.words,
     )
     write_report(run.report, findings)
     return metrics
@@ -57,7 +68,11 @@ def _paired_outputs(translator: Translator, corpus: Corpus, direction: Direction
     for split in ("test", "dev"):
         if pairs := getattr(corpus, split).pairs(direction):
             sources, references = map(list, zip(*pairs, strict=True))
-            found.append(Outputs(direction, split, sources, _texts(translator, sources, direction), references))
+            found.append(
+                Outputs(
+                    direction, split, sources, _texts(translator, sources, direction), references
+                )
+            )
     return found
 
 

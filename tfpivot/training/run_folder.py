@@ -41,7 +41,9 @@ class RunFolder:
     def trained(cls, path: Path) -> "RunFolder":
         run = cls(path)
         if not (run.identity.is_file() and run.checkpoint.is_file()):
-            raise UserError(f"{path} is not a run with a checkpoint; name a folder that `train --out` wrote")
+            raise UserError(
+                f"{path} is not a run with a checkpoint; name a folder that `train --out` wrote"
+            )
         run._stored_identity()
         return run
 
@@ -51,7 +53,9 @@ class RunFolder:
         try:
             lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
         except filelock.Timeout:
-            raise UserError(f"another trainer is using {self.path}; wait for it, or choose another --out") from None
+            raise UserError(
+                f"another trainer is using {self.path}; wait for it, or choose another --out"
+            ) from None
         with lock:
             yield
 
@@ -61,7 +65,9 @@ class RunFolder:
         if not self.identity.exists():
             ours = [path for path in vars(self).values() if path != self.path and path.exists()]
             if ours:
-                raise UserError(f"{ours[0]} would be overwritten, and is not part of a run; choose another --out")
+                raise UserError(
+                    f"{ours[0]} would be overwritten, and is not part of a run; choose another --out"
+                )
         elif differences := _differences(self._stored_identity(), identity):
             if self.checkpoint.exists():
                 raise UserError(
@@ -103,8 +109,12 @@ def _data_digests(config: Config, corpus: Corpus) -> dict[str, str]:
     for name in ("captions", "dev_captions", "monolingual"):
         groups |= {f"{name} {language}": rows for language, rows in getattr(corpus, name).items()}
     for name in ("parallel", "dev", "dictionary"):
-        groups |= {f"{name} {a}-{b}": rows for (a, b), rows in getattr(corpus, name).by_languages.items()}
-    digests = {f"data.{name}": f"{len(rows)} rows, {_digest(rows)}" for name, rows in groups.items()}
+        groups |= {
+            f"{name} {a}-{b}": rows for (a, b), rows in getattr(corpus, name).by_languages.items()
+        }
+    digests = {
+        f"data.{name}": f"{len(rows)} rows, {_digest(rows)}" for name, rows in groups.items()
+    }
     images = config.data.images
     if images and images.is_dir():
         sizes = [(name, (images / name).stat().st_size) for name in picture_names(images)]

@@ -41,7 +41,6 @@ class Stage:
     rounds_per_epoch: float = 1.0
     cools_down: bool = True  # False if the next stage goes on at full rate
     may_keep_start: bool = False  # the weights it began with compete with its checkpoints
-    rate_scale: float = 1.0
 
 
 def compile_step(stage: Stage, devices: Devices, batch_spec: Any) -> Callable[..., Measures]:
@@ -59,5 +58,7 @@ def compile_step(stage: Stage, devices: Devices, batch_spec: Any) -> Callable[..
 
     scalars = [tf.TensorSpec([], dtype) for dtype in (tf.int64, tf.float32, tf.int64)]
     return tf.function(
-        lambda *arguments: devices.run(on_replica, *arguments), [batch_spec, *scalars], autograph=False
+        lambda *arguments: devices.run(on_replica, *arguments),
+        [batch_spec, *scalars],
+        autograph=False,
     )

@@ -59,10 +59,15 @@ class Summaries:
     def project(self, space: SharedSpace) -> None:
         with replacing(self._folder / "space.tsv") as file:
             np.savetxt(file, space.vectors, "%.4f", "\t")
-        rows = [f"{kind}: {label}\t{kind}\n" for kind, label in zip(space.kinds, space.labels, strict=True)]
+        rows = [
+            f"{kind}: {label}\t{kind}\n"
+            for kind, label in zip(space.kinds, space.labels, strict=True)
+        ]
         write_text(self._folder / "space-labels.tsv", "".join(["label\tkind\n", *rows]))
         config = projector.ProjectorConfig()
-        config.embeddings.add(tensor_name="shared space", tensor_path="space.tsv", metadata_path="space-labels.tsv")
+        config.embeddings.add(
+            tensor_name="shared space", tensor_path="space.tsv", metadata_path="space-labels.tsv"
+        )
         projector.visualize_embeddings(str(self._folder), config)
 
     def close(self) -> None:

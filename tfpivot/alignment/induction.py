@@ -1,0 +1,125 @@
+"""Matching two languages' words: first by what they look like, then by the company they keep."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from tfpivot.alignment.matching import candidates, transport
+from tfpivot.alignment.profiles import Profiles
+from tfpivot.alignment.spelling import spelling_vectors
+
+ROUNDS = 10
+FULL_ROUNDS = 2  # the last ones, over all words; the others match common words only
+COMMON_WORDS = 2000
+FIRST_ANCHORS, MORE_ANCHORS = 200, 120
+LOOKS, CONTEXT, EMBEDDING, SPELLING, HINTS = 0.45, 1.0, 0.4, 0.6, 0.5
+UNLIKE_FREQUENCY = 0.03
+LEAST_FOLLOWER_SCORE = -0.05
+
+
+@dataclass
+class _Anchors:
+    """Mutual best matches, and each word's anchor: its own, its best match's, or -1."""
+
+    first: np.ndarray
+    second: np.ndarray
+    classes: tuple[np.ndarray, np.ndarray]
+
+
+def match_words(
+    first: Profiles, second: Profiles, hints: sparse.csr_matrix, spelling: bool
+) -> sparse.csr_matrix:
+    """The joint probability of each pair of words. `hints`, from 0 to 1, are what the user's
+    dictionary and parallel text say."""
+    anchors = None
+    for number in range(ROUNDS + 1):
+        most = COMMON_WORDS if number <= ROUNDS - FULL_ROUNDS else None
+        counts = first.counts[:most], second.counts[:most]
+        shape = len(counts[0]), len(counts[1])
+        scores = candidates(_similarity(first, second, anchors, hints, spelling, shape[0]), shape)
+        joint = transport(scores, *counts)
+        wanted = FIRST_ANCHORS + number * MORE_ANCHORS
+        anchors = _choose_anchors(first, second, scores, joint if number > 1 else None, wanted)
+    return joint
+
+
+def _similarity(
+    first: Profiles,
+    second: Profiles,
+    anchors: _Anchors | None,
+    hints: sparse.csr_matrix,
+    spelling: bool,
+    rows: int,
+) -> Callable[[slice], np.ndarray]:
+    dense = [(first.looks * LOOKS, second.looks)]
+    if anchors:
+        dense.append(_aligned_embeddings(first, second, anchors))
+        contexts = [
+            side.contexts(c, len(anchors.first))
+            for side, c in zip((first, second), anchors.classes, strict=True)
+        ]
+        own_contexts = contexts[0][:rows] * CONTEXT
+    own, other = np.hstack([a[:rows] for a, _ in dense]), np.hstack([b for _, b in dense])
+    # Where pictures can make the start, spelling waits: false friends would mislead it.
+    spells = spelling and (anchors is not None or not (first.looks.any() and second.looks.any()))
+    if spells:
+        known = list(zip(anchors.first, anchors.second, strict=True)) if anchors else []
+        letters = spelling_vectors(first.words, second.words, known)
+    frequencies = [np.log(side.counts / side.counts.sum()) for side in (first, second)]
+
+    def block(columns: slice) -> np.ndarray:
+        scores = own @ other[columns].T + HINTS * hints[:rows, columns].toarray()
+        if anchors:
+            scores += own_contexts @ contexts[1][columns].T.toarray(order="C")
+        else:
+            scores -= UNLIKE_FREQUENCY * np.abs(
+                frequencies[0][:rows, None] - frequencies[1][columns]
+            )
+        if spells:
+            scores += SPELLING * (letters[0][:rows] @ letters[1][columns].T).power(1.5).toarray()
+        return scores.T
+
+    return block
+
+
+def _aligned_embeddings(
+    first: Profiles, second: Profiles, anchors: _Anchors
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rotated to agree on the anchors. Unlike shared contexts, this allows for word order."""
+    agreement = first.embedding[anchors.first].T @ second.embedding[anchors.second]
+    left, values, right = np.linalg.svd(agreement, full_matrices=False)
+    weights = values**0.25
+    return normalize(first.embedding @ left * weights) * EMBEDDING, normalize(
+        second.embedding @ right.T * weights
+    )
+
+
+def _choose_anchors(
+    first: Profiles,
+    second: Profiles,
+    scores: sparse.coo_matrix,
+    joint: sparse.csr_matrix | None,
+    wanted: int,
+) -> _Anchors:
+    """Without `joint`, which means little until contexts count, the scores alone decide."""
+    lowest = scores.data.min() - 1
+    lifted = sparse.csr_matrix((scores.data - lowest, (scores.row, scores.col)), scores.shape)
+    deciding = lifted if joint is None else joint
+    forward, backward = (np.asarray(deciding.argmax(axis)).ravel() for axis in (1, 0))
+    rows, columns = np.arange(len(forward)), np.arange(len(backward))
+    forward_score = np.asarray(lifted[rows, forward]).ravel() + lowest
+    backward_score = np.asarray(lifted[backward, columns]).ravel() + lowest
+
+    mutual = np.flatnonzero(backward[forward] == rows)
+    evidence = np.log(np.minimum(first.counts[mutual], second.counts[forward[mutual]]))
+    chosen = mutual[np.argsort(-(forward_score[mutual] + 0.02 * evidence), kind="stable")][:wanted]
+    own, other = np.full(len(first.words), -1), np.full(len(second.words), -1)
+    own[chosen] = other[forward[chosen]] = np.arange(len(chosen))
+    if joint is not None:
+        rows = rows[(own[rows] < 0) & (forward_score > LEAST_FOLLOWER_SCORE)]
+        columns = columns[(other[columns] < 0) & (backward_score > LEAST_FOLLOWER_SCORE)]
+        own[rows], other[columns] = other[forward[rows]], own[backward[columns]]
+    return _Anchors(chosen, forward[chosen], (own, other))
