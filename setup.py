@@ -55,6 +55,9 @@ setup(
     ],
     extras_require={
         "ctranslate2": [CTRANSLATE2],
+        "benchmarks": [CTRANSLATE2, "psutil", "torch>=2.13,<3"],
+        # It needs an older urllib3 and charset-normalizer than constraints.txt pins.
+        "pbsmt": ["sil-machine[thot]>=1.9,<2"],
         "dev": [
             CTRANSLATE2,
             "hypothesis",
