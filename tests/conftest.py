@@ -3,6 +3,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tfpivot import runtime
+
+runtime.start_tensorflow_for_small_ops()
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

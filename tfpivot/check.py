@@ -11,15 +11,7 @@ from tfpivot import cli
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="a YAML config")
     parser.add_argument("--json", action="store_true", help="print the account as JSON")
-    parser.add_argument(
-        "--set",
-        action="extend",
-        nargs="+",
-        default=[],
-        dest="overrides",
-        metavar="KEY=VALUE",
-        help="override a key of the config, such as data.max_words=80",
-    )
+    cli.add_overrides(parser, "data.max_words=80")
 
 
 def run(arguments: argparse.Namespace) -> None:

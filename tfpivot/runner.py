@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -29,8 +29,8 @@ from tfpivot.methods.method import Job, Method
 from tfpivot.methods.supervised import Supervised
 from tfpivot.methods.triangle import Triangle
 from tfpivot.networks.translators import named_weights
-from tfpivot.training.checkpoint import Checkpoint, restore
-from tfpivot.training.devices import Devices
+from tfpivot.training.checkpoint import Checkpoint, Position, restore
+from tfpivot.training.devices import available_devices
 from tfpivot.training.loop import Trainer
 from tfpivot.training.outcome import write_outcome
 from tfpivot.training.run_folder import RunFolder
@@ -46,20 +46,41 @@ METHODS: dict[str, type[Method]] = {
 }
 
 
+class Fitted(NamedTuple):
+    method: Method
+    position: Position
+    summaries: Summaries
+
+
 def run_training(
     config: Config, corpus: Corpus, data_summary: list[str], run: RunFolder, started: float
 ) -> dict[str, Any]:
-    devices = Devices()
+    """Returns the metrics, which only the chief among workers has."""
     for line in data_summary:
         log.info("%s", line)
+    with fitted(config, corpus, run, started) as (method, position, summaries):
+        if not method.job.devices.is_chief:
+            return {}
+        version = latest_version(run.exports)
+        if not version or read_manifest(version).details != export_details(config, position.step):
+            version = export_saved_model(run, config)
+        log.info("Exported %s. Scoring it.", version)
+        insights = method.insights()
+        if insights.space:
+            summaries.project(insights.space)
+        return write_outcome(run, version, config, corpus, data_summary, position, insights)
+
+
+@contextmanager
+def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> Iterator[Fitted]:
+    """Trains or resumes to the end. The run stays locked while the result is in use."""
+    devices = available_devices()
     with ExitStack() as stack:
         stack.enter_context(_naming_a_full_disk(run))
         # Other workers read the chief's checkpoint, and keep all else in a folder of their own.
-        own = (
-            run
-            if devices.is_chief
-            else RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        )
+        own = run
+        if not devices.is_chief:
+            own = RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         stack.enter_context(own.locked())
         own.open(config, corpus)
         resumed = Checkpoint.read(run.checkpoint) if run.checkpoint.exists() else None
@@ -71,10 +92,8 @@ def run_training(
 
         # Keras seeds its initialisers from this. Seeding TensorFlow would drop loaded vocabularies.
         random.seed(config.seed)
-        with (
-            devices.strategy.scope(),
-            _dtype_policy(devices.dtype_policy(config.training.precision)),
-        ):
+        policy = devices.dtype_policy(config.training.precision)
+        with devices.strategy.scope(), _dtype_policy(policy):
             method = METHODS[config.method](job)
         weights = named_weights(method.models())
         if earlier:
@@ -82,19 +101,7 @@ def run_training(
         trainer = Trainer(config, devices, weights, summaries, run.checkpoint, resumed, started)
         if not trainer.position.finished:
             trainer.train(method.stages())
-        if not devices.is_chief:
-            return {}
-
-        version = latest_version(run.exports)
-        if not version or read_manifest(version).details != export_details(
-            config, trainer.position.step
-        ):
-            version = export_saved_model(run, config)
-        log.info("Exported %s", version)
-        insights = method.insights()
-        if insights.space:
-            summaries.project(insights.space)
-        return write_outcome(run, version, config, corpus, data_summary, trainer.position, insights)
+        yield Fitted(method, trainer.position, summaries)
 
 
 def _earlier_run(config: Config) -> RunFolder | None:

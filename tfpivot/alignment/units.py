@@ -84,7 +84,7 @@ class Segmenter:
         return spans
 
     def _parts(self, word: str) -> tuple[str, ...]:
-        """A rare word as two commoner ones, with up to two linking letters (Koehn and Knight 2003)."""
+        """A rare word as two commoner ones and up to two linking letters."""
         if not self.is_rare(word) or len(word) > LONGEST_COMPOUND:
             return (word,)
         if "-" in word[1:]:

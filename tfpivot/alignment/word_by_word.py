@@ -1,4 +1,4 @@
-"""Word-by-word translation with a lexicon, plain or with the noise that a network learns to undo."""
+"""Word-by-word translation with a lexicon, plain or with noise that a network learns to undo."""
 
 import random
 from collections.abc import Sequence
@@ -80,7 +80,8 @@ class WordByWord:
         return entry[0] if entry else [[unit]]
 
     def _units(self, text: str) -> list[str]:
-        tokens, units, at = self.source.tokens(text), [], 0
+        tokens, at = self.source.tokens(text), 0
+        units: list[str] = []
         while at < len(tokens):
             word, length = tokens[at].lower(), 1
             if word in self._phrase_starts:

@@ -18,7 +18,8 @@ class Corners(NamedTuple):
         if len(languages) != 3:
             raise UserError(
                 "method triangle needs parallel text in three languages: a rich pair, and a rare "
-                f"language paired with one or both. `data.parallel` has {', '.join(sorted(languages))}"
+                f"language paired with one or both. `data.parallel` has "
+                f"{', '.join(sorted(languages))}"
             )
         x, y = sorted(max(sorted(sizes), key=sizes.__getitem__))
         (z,) = languages - {x, y}

@@ -9,10 +9,11 @@ from tfpivot.decoding.interface import StepDecoder, Tensors
 from tfpivot.decoding.output_layer import IMPOSSIBLE, OutputLayer, drawn, likeliest
 
 MAX_OUTPUT_TOKENS = 512
+UNFILLED = -1e4  # no real translation scores this low
 
 
 class Found(NamedTuple):
-    tokens: tf.Tensor  # [sentences, alternatives, length], ending in END, then padding
+    tokens: tf.Tensor  # [sentences, alternatives, length], padded
     scores: tf.Tensor  # [sentences, alternatives], best first
 
 
@@ -35,7 +36,7 @@ class Sampler:
     def draw(self, log_probs: tf.Tensor, source: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
         salts = tf.range(1, tf.shape(source, tf.int64)[1] + 1) ** 2 * 7919
         start = tf.reduce_sum(tf.cast(source, tf.int64) * salts, 1)
-        places = (start + tf.cast(position, tf.int64)) % len(self._uniform)
+        places = (start + tf.cast(position, tf.int64)) % self._uniform.shape[0]
         return drawn(log_probs, tf.gather(self._uniform, places), self._temperature)
 
 
@@ -91,9 +92,8 @@ class Search:
             )
             written = tf.tensor_scatter_nd_update(state.written, places, tokens)
             totals = tf.tensor_scatter_nd_add(state.totals, rows[:, None], gains)
-            return (
-                _Greedy(position + 1, *_take((rows, tokens), keep), memory, cache, written, totals),
-            )
+            rows, tokens = _take((rows, tokens), keep)
+            return (_Greedy(position + 1, rows, tokens, memory, cache, written, totals),)
 
         memory, cache = self.decoder.start(source)
         blank = tf.zeros([count, tf.reduce_max(limits)], tf.int32)
@@ -121,7 +121,7 @@ class Search:
     def beam(
         self, source: tf.Tensor, tag: tf.Tensor, width: tf.Tensor | int, wanted: tf.Tensor | int = 1
     ) -> Found:
-        """The `wanted` best translations. Unfilled places score `IMPOSSIBLE` or less."""
+        """The `wanted` best translations. Unfilled places score under `UNFILLED`."""
         limits = length_limits(source)
         count, length = tf.shape(source)[0], tf.reduce_max(limits)
         memory, cache = self.decoder.start(source)
@@ -186,9 +186,10 @@ class Search:
         )
         length = live.position + 1
         at_limit = length >= limits
-        ends = (tokens == END) | at_limit[:, None]
+        # A hypothesis that is cut off at the limit counts only if none has ended by itself.
+        ends = (tokens == END) | (at_limit[:, None] & (live.ended.scores[:, :1] < UNFILLED))
         here = tf.one_hot(live.position, tf.shape(live.written)[1], dtype=tf.int32)
-        written = tf.gather(live.written, parents) + tf.where(ends, END, tokens)[..., None] * here
+        written = tf.gather(live.written, parents) + tokens[..., None] * here
 
         scores = tf.where(ends, totals / length_penalty(length, self.alpha), IMPOSSIBLE)
         scores, places = tf.math.top_k(tf.concat([live.ended.scores, scores], 1), wanted)

@@ -9,8 +9,7 @@ from tfpivot.config import DecodingConfig
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies, Vocabulary, framed, unframed
 from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.output_layer import IMPOSSIBLE
-from tfpivot.decoding.search import Found, Search
+from tfpivot.decoding.search import UNFILLED, Found, Search
 from tfpivot.deploy import limits
 from tfpivot.deploy.sentences import join_sentences, normalise, split_sentences
 from tfpivot.networks.network import Network
@@ -37,7 +36,7 @@ def translation_graph(
         if network.name not in graphs:
             search = Search(network.step_decoder(), vocabularies.tags, settings.length_penalty)
             graphs[network.name] = _NetworkGraph(
-                search, *(vocabularies[lang] for lang in direction), settings
+                search, vocabularies[direction[0]], vocabularies[direction[1]], settings
             )
         best, alternatives = graphs[network.name].bound_to(vocabularies.tag(direction[1]))
         signatures[signature_name(direction)] = best.get_concrete_function()
@@ -57,7 +56,7 @@ class _NetworkGraph:
             self._trace_alternatives, [TEXT, NUMBER, NUMBER], autograph=False
         )
 
-    def bound_to(self, tag: int) -> tuple[Callable, Callable]:
+    def bound_to(self, tag: int) -> tuple[tf.types.experimental.PolymorphicFunction, ...]:
         return (
             tf.function(lambda text: self._best(text, tag), [TEXT], autograph=False),
             tf.function(
@@ -113,7 +112,7 @@ class _NetworkGraph:
             unframed(tf.reshape(found.tokens, [-1, tf.shape(found.tokens)[2]]))
         )
         text_of, text_count = sentences.value_rowids(), tf.size(text)
-        scores = tf.where(found.scores > IMPOSSIBLE / 1e5, found.scores, float("-inf"))
+        scores = tf.where(found.scores > UNFILLED, found.scores, float("-inf"))
         return {
             "translation": join_sentences(tf.reshape(texts, [-1, count]), text_of, text_count),
             "score": tf.math.unsorted_segment_mean(scores, text_of, text_count),

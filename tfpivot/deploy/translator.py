@@ -134,6 +134,7 @@ def choose_direction(
     known: Sequence[Direction], source: str | None, target: str | None
 ) -> Direction:
     """The one known direction that fits. A language left out fits any."""
+    source, target = (code and code.lower().replace("_", "-") for code in (source, target))
     fitting = [(a, b) for a, b in known if source in (None, a) and target in (None, b)]
     if len(fitting) == 1:
         return fitting[0]

@@ -59,7 +59,7 @@ class ImagePivot(Method):
         ]
         if not found:
             raise UserError(
-                f"no {'dev ' * dev}caption in {language} has a readable picture; run `tfpivot check`"
+                f"no {'dev ' * dev}caption in {language} has a picture; run `tfpivot check`"
             )
         texts, rows = zip(*(fixed_sample(found, DEV_CAPTIONS) if dev else found), strict=True)
         return list(texts), list(rows)
@@ -138,10 +138,10 @@ class _Pivot:
         for start in range(0, count, size):
             batch = {}
             for name, side in self._dev.items():
-                rows = np.arange(start, start + min(size, len(side["source"]))) % len(
+                picks = np.arange(start, start + min(size, len(side["source"]))) % len(
                     side["source"]
                 )
-                batch[name] = {key: tf.constant(column[rows]) for key, column in side.items()}
+                batch[name] = {key: tf.constant(column[picks]) for key, column in side.items()}
             measured.append(test_step(batch))
         result = self.method.score_dev([self.direction])
         result.values |= {
@@ -216,11 +216,11 @@ class _Pivot:
         }
 
     def space(self) -> SharedSpace:
-        vectors, kinds, labels = [], [], []
+        vectors, kinds = [], []
+        labels: list[str] = []
         for language, encoder in self._text_encoders().items():
-            texts, rows = (
-                column[:PROJECTED_CAPTIONS] for column in self.method.pictured(language, dev=True)
-            )
+            texts, rows = self.method.pictured(language, dev=True)
+            texts, rows = texts[:PROJECTED_CAPTIONS], rows[:PROJECTED_CAPTIONS]
             vectors += [self._texts(encoder, language, texts), self._images(rows)]
             kinds += [language] * len(texts) + [PICTURE] * len(texts)
             labels += texts * 2

@@ -60,4 +60,5 @@ class Network(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> "Network":
-        return cls(**config | {"settings": NetworkConfig(**config["settings"])})
+        config = {**config, "settings": NetworkConfig(**config["settings"])}
+        return cls(**config)

@@ -1,5 +1,6 @@
 """Where training runs: one device, every GPU of this machine, or the workers in TF_CONFIG."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -83,3 +84,9 @@ class Devices:
             return tf.scatter_nd(part.rows[:, None], ids, [tf.shape(rows)[0], width])
 
         return tf.cast(self.strategy.reduce("SUM", self.strategy.run(own_rows), None), tf.int32)
+
+
+@functools.cache
+def available_devices() -> Devices:
+    """Once for a process, since workers can join a cluster only before any op has run."""
+    return Devices()

@@ -165,7 +165,8 @@ class Trainer:
         progress = here.schedule.progress(here.step, position.seconds)
         where = f"{stage.name} {progress:.0%}, step {position.step}"
         if self._settings.max_minutes:
-            where += f", at most {max(0, self._settings.max_minutes - position.seconds / 60):.1f} min left"
+            left = max(0, self._settings.max_minutes * 60 - position.seconds)
+            where += f", at most {left / 60:.1f} min left"
         elif progress:
             left = (position.seconds - here.schedule.start_seconds) * (1 / progress - 1)
             where += f", about {left / 60:.1f} min left in this stage"

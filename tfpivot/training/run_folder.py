@@ -66,7 +66,7 @@ class RunFolder:
             ours = [path for path in vars(self).values() if path != self.path and path.exists()]
             if ours:
                 raise UserError(
-                    f"{ours[0]} would be overwritten, and is not part of a run; choose another --out"
+                    f"{ours[0]} is no run's file and would be overwritten; choose another --out"
                 )
         elif differences := _differences(self._stored_identity(), identity):
             if self.checkpoint.exists():
@@ -94,7 +94,7 @@ class RunFolder:
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, section in config.model_dump(mode="json", exclude={"data"}).items():
         if isinstance(section, dict):
             flat |= {f"{name}.{key}": value for key, value in section.items()}

@@ -1,0 +1,104 @@
+import logging
+from collections import Counter
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from tfpivot.config import TrainingConfig, VocabularyConfig
+from tfpivot.corpus.text import normalise
+from tfpivot.data import records as records_module
+from tfpivot.data.records import RecordStore, Texts
+from tfpivot.data.vocabulary import Vocabularies
+from tfpivot.deploy import sentences
+
+TEXT = ["The dog runs.", "A Dog sleeps, the cat runs.", "The cat sees Anna and a dog."] * 5
+PAIRS = [("dog " * (n % 7 + 1) + str(n), "cat " * (n % 5 + 1) + str(n)) for n in range(250)]
+any_text = st.text(st.characters(codec="utf-8"), max_size=40)
+
+
+@pytest.fixture(scope="module")
+def vocabularies():
+    return Vocabularies.learn({"a": TEXT, "b": TEXT}, VocabularyConfig(), joint=True)
+
+
+def decoded(vocabularies, examples):
+    sides = examples["source"], examples["target"][:, 1:]
+    return list(zip(*(vocabularies["a"].texts(np.asarray(ids)) for ids in sides), strict=True))
+
+
+@given(text=any_text)
+@example(text="می\u200cخواهم 猫 <a> </s> <unk> 👩\u200d🔬 ﬁ①")
+def test_any_text_survives_the_vocabulary_and_the_records(vocabularies, tmp_path_factory, text):
+    text = normalise(text.replace("▁", " "))  # SentencePiece's own sign for a space
+    store = RecordStore(tmp_path_factory.mktemp("records"), vocabularies)
+    records = store.records("one", [Texts(("a", "b"), [(text, text)])])
+    assert decoded(vocabularies, records.slice(0, 1)) == [(text, text)]
+
+
+@given(any_text)
+@example("\ufeffe\u0301\u00a0a\u2028b\x85c\rd\x1ce ")
+def test_the_graph_normalises_as_the_readers_do(text):
+    assert sentences.normalise(tf.constant([text])).numpy()[0].decode() == normalise(text)
+
+
+def test_a_small_corpus_shrinks_the_vocabulary_and_says_so(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("tfpivot"), "propagate", True)
+    with caplog.at_level(logging.INFO, "tfpivot"):
+        size = Vocabularies.learn({"a": TEXT}, VocabularyConfig(size=5000), joint=False)["a"].size
+    assert size < 500 and f"has {size} tokens, not 5000" in caplog.text
+
+
+def test_a_large_alphabet_grows_the_vocabulary():
+    texts = ["".join(map(chr, range(0x4E00 + n, 0x4E0A + n))) for n in range(600)]
+    vocabulary = Vocabularies.learn({"zh": texts}, VocabularyConfig(size=300), joint=False)["zh"]
+    assert vocabulary.size > 600 and vocabulary.texts(vocabulary.ids(texts)) == texts
+
+
+def test_words_ignore_case_drop_rare_ones_and_survive_storage():
+    learned = Vocabularies.learn(
+        {"a": [*TEXT, "A zebra."]}, VocabularyConfig(kind="words"), joint=False
+    )
+    words = Vocabularies.from_json(learned.to_json())["a"]
+    assert words.texts(words.ids(["THE DOG sees anna, a zebra ."])) == [
+        "The dog sees Anna, a <unk>."
+    ]
+
+
+@pytest.fixture
+def store(vocabularies, tmp_path, monkeypatch):
+    monkeypatch.setattr(records_module, "SHARD_EXAMPLES", 100)
+    return RecordStore(tmp_path, vocabularies)
+
+
+def test_a_pass_holds_each_pair_once_in_batches_of_like_length(store, vocabularies):
+    records = store.records("pairs", [Texts(("a", "b"), PAIRS)])
+    batches = list(records.batches(TrainingConfig(batch_tokens=100), seed=1))
+    assert len(records.shards) == 3
+    assert Counter(pair for batch in batches for pair in decoded(vocabularies, batch)) == Counter(
+        PAIRS
+    )
+    assert np.mean([np.mean(batch["target"] == 0) for batch in batches]) < 0.06
+    assert max(np.count_nonzero(batch["source"]) for batch in batches) < 115
+
+
+def test_slices_go_round_the_shards(store, vocabularies):
+    records = store.records("pairs", [Texts(("a", "b"), PAIRS)])
+    whole = decoded(vocabularies, records.slice(0, 250))
+    assert sorted(whole) == sorted(PAIRS)
+    assert decoded(vocabularies, records.slice(470, 120)) == (whole * 3)[470:590]
+
+
+def test_records_are_rebuilt_only_for_other_text_or_another_vocabulary(store, tmp_path):
+    def built(store, pairs):
+        shard = store.records("pairs", [Texts(("a", "b"), pairs)]).shards[0]
+        return shard, shard.stat().st_mtime_ns
+
+    first = built(store, PAIRS)
+    assert built(store, list(PAIRS)) == first
+    second = built(store, PAIRS[1:])
+    assert second[0].parent != first[0].parent and not first[0].exists()
+    words = Vocabularies.learn({"a": TEXT, "b": TEXT}, VocabularyConfig(kind="words"), joint=True)
+    assert built(RecordStore(tmp_path, words), PAIRS[1:])[0] != second[0]

@@ -1,0 +1,61 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+from tests.toys import assert_same_weights, fit, toy_config, write_rows
+from tfpivot.config import Config
+from tfpivot.demo import SETTINGS
+from tfpivot.demo_world import draw_world
+from tfpivot.scoring.metrics import paper_bleu
+from tfpivot.training.stage import Round
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_it_learns_a_generated_language_only_from_the_right_pictures(tmp_path, shuffled):
+    world = draw_world(
+        tmp_path, pictures_per_language=800, test_sentences=50, shuffle_pictures=shuffled
+    )
+    training = SETTINGS["training"] | {"max_steps": 450, "validations": 2}
+    config = Config.model_validate(SETTINGS | {"data": world.data, "training": training})
+    method = fit(config, tmp_path / "run").method
+    sources, references = zip(*world.test_pairs, strict=True)
+    bleu = paper_bleu(method.generator.texts(("xx", "en"), sources), references, "en")
+    assert bleu < 20 if shuffled else bleu > 50
+
+
+@pytest.mark.parametrize("method", ["grounded", "image_pivot"])
+def test_zero_resource_weights_do_not_depend_on_test_or_dev_references(tmp_path, method):
+    config = toy_config(method, tmp_path, 12, training={"validations": 6})
+    test = config.data.test[0]
+    config.data.dev = [test]
+    fit(config, tmp_path / "first")
+    rows = [line.split("\t") for line in Path(test.path).read_text("utf-8").splitlines()]
+    # Other sentences of the same set, so the same ones are kept out of training.
+    write_rows(Path(test.path), zip([a for a, _ in rows], [b for _, b in rows[::-1]], strict=True))
+    fit(config, tmp_path / "second")
+    assert_same_weights(tmp_path / "first", tmp_path / "second")
+
+
+def test_known_words_win_and_true_pairs_are_mixed_in(tmp_path):
+    known = write_rows(tmp_path / "known.tsv", [("moro", "hound"), ("=zip", "old wolf")])
+    pairs = write_rows(tmp_path / "pairs.tsv", [("Tilu zum yob yob.", "Red cat eats twice.")])
+    data = {
+        "dictionary": [{"languages": ["xx", "en"], "path": known}],
+        "parallel": [{"languages": ["xx", "en"], "path": pairs}],
+    }
+    method = fit(toy_config("grounded", tmp_path, 2, data=data), tmp_path / "run").method
+
+    with (tmp_path / "run/lexicon.tsv").open(encoding="utf-8") as file:
+        rows = [row[2:4] for row in csv.reader(file, "excel-tab") if row[0] == "xx"]
+    assert [b for a, b in rows if a == "moro"] == ["hound"]
+    assert ["tilu", "cat"] in rows and ["'= zip", "old wolf"] in rows
+
+    made = method.stages()[1].generate(Round(0, 0, 1.0))["pairs"]
+    vocabulary = method.job.vocabularies["en"]
+    pairs = list(
+        zip(vocabulary.texts(made["source"]), vocabulary.texts(made["target"][:, 1:]), strict=True)
+    )
+    assert ("Tilu zum yob yob.", "Red cat eats twice.") in pairs
+    with_known = [source.lower() for source, target in pairs if target.startswith("Moro")]
+    assert with_known and all("hound" in source for source in with_known)

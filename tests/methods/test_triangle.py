@@ -1,0 +1,148 @@
+import itertools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
+from tests.toys import fit, share_right, toy_config, toy_settings
+from tfpivot.config import Config
+from tfpivot.corpus.load import load_corpus
+from tfpivot.errors import UserError
+from tfpivot.methods import triangle_losses as losses
+from tfpivot.networks.translators import named_weights
+from tfpivot.training.checkpoint import snapshot
+from tfpivot.training.objective import Step
+from tfpivot.training.stage import Round
+
+LEARNING = {
+    "network": {"width": 32, "hidden": 64, "dropout": 0.0},
+    "training": {"learning_rate": 0.01, "warmup_steps": 20, "batch_tokens": 600},
+}
+
+
+@pytest.fixture(scope="module")
+def enumerated():
+    """Every z of two tokens from a vocabulary of six, under p(z|x) and p(z|y)."""
+    networks = [tiny_network("rnnsearch", seed, size=6) for seed in (1, 2)]
+    labels = np.array(list(itertools.product(range(6), repeat=2)), np.int32)
+    previous = np.insert(labels[:, :1], 0, TAG, 1)
+    with tf.GradientTape(persistent=True) as tape:
+        logits = [
+            losses._logits(network, network([np.tile(source, (36, 1)), previous, SEED]))
+            for network, source in zip(networks, SOURCE, strict=False)
+        ]
+        from_x, from_y = (tf.gather(tf.nn.log_softmax(one), labels, batch_dims=2) for one in logits)
+        chance = tf.exp(tf.reduce_sum(from_x, 1))
+        exact = tf.reduce_sum(chance * tf.reduce_sum(from_x - from_y, 1))
+        sampled = tf.reduce_sum(
+            tf.stop_gradient(chance) * losses.policy_gradient_losses(from_x, from_y)
+        )
+    return tape, networks[0], logits, chance, exact, sampled
+
+
+def test_the_e_steps_expected_gradient_under_sampling_is_the_kl_gradient(enumerated):
+    tape, network, _, chance, exact, sampled = enumerated
+    assert float(tf.reduce_sum(chance)) == pytest.approx(1, abs=1e-5)
+    weights = [weight.value for weight in network.trainable_weights]
+    for got, expected in zip(
+        tape.gradient(sampled, weights), tape.gradient(exact, weights), strict=True
+    ):
+        got, expected = tf.convert_to_tensor(got), tf.convert_to_tensor(expected)
+        assert np.abs(expected).max() > 0
+        np.testing.assert_allclose(got, expected, atol=1e-4)
+
+
+def test_next_token_divergences_add_up_to_the_kl(enumerated):
+    _, _, logits, chance, exact, _ = enumerated
+    expected = tf.reduce_sum(chance * tf.reduce_sum(losses.next_token_divergences(*logits), 1))
+    assert float(expected) == pytest.approx(float(exact), rel=1e-4)
+
+
+@pytest.fixture(scope="module")
+def ta_nmt(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ta_nmt")
+    config = toy_config(
+        "triangle",
+        folder,
+        4,
+        triangle={"recipe": "ta_nmt", "e_step": "as_written"},
+        training={"accumulation": 2},
+    )
+    return fit(config, folder / "run")
+
+
+def test_each_step_changes_only_its_own_model_on_batches_that_are_half_true(ta_nmt):
+    method, this = ta_nmt.method, Round(0, 0, 0.0)
+    stage = method.stages()[-1]
+    assert list(stage.objectives) == [
+        "e_step/en_to_xx",
+        "m_step/xx_to_yy",
+        "e_step/yy_to_xx",
+        "m_step/xx_to_en",
+    ]
+    batches = next(iter(stage.batches(this, stage.generate(this))))
+    weights = named_weights(method.models())
+    for name, objective in stage.objectives.items():
+        batch, before = batches[name], snapshot(weights)
+        objective.prepare(method.config.training, method.job.devices)
+        objective.train_step(Step(batch, tf.constant(1, tf.int64), 0.01, tf.constant(0, tf.int64)))
+        changed = {
+            key.split("/")[0]
+            for key, now in snapshot(weights).items()
+            if (now != before[key]).any()
+        }
+        assert changed == {name.split("/")[1]}
+
+        direction = tuple(name.split("/")[1].split("_to_"))
+        source, target = (method.job.vocabularies[language] for language in direction)
+        true = list(
+            zip(
+                source.texts(batch["true_source"]),
+                target.texts(batch["true_target"][:, 1:]),
+                strict=True,
+            )
+        )
+        assert len(true) == len(batch["source"]) and set(true) <= set(
+            method.corpus.parallel.pairs(direction)
+        )
+
+
+def test_em_never_ends_worse_than_it_began(ta_nmt):
+    first, last = (result.values["dev/chrf/xx_to_en"] for result in ta_nmt.position.results)
+    assert last >= first
+
+
+@pytest.mark.parametrize(
+    ("recipe", "stages"),
+    [
+        (
+            "teacher_student",
+            ["small corpora", "teacher en_to_yy", "teacher yy_to_en", "teacher-student"],
+        ),
+        ("ta_nmt_gi", ["small corpora", "back-translation", "EM"]),
+    ],
+)
+def test_the_baselines_run_on_separate_transformers(tmp_path, recipe, stages):
+    config = toy_config(
+        "triangle", tmp_path, 4, triangle={"recipe": recipe}, network={"kind": "transformer"}
+    )
+    assert [result.name for result in fit(config, tmp_path / "run").position.results] == stages
+
+
+def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
+    settings = toy_settings(
+        "triangle", tmp_path, 400, **LEARNING, triangle={"round_sentences": 300}
+    )
+    settings["data"]["parallel"] = [
+        p for p in settings["data"]["parallel"] if set(p["languages"]) != {"en", "xx"}
+    ]
+    method = fit(Config.model_validate(settings), tmp_path / "run").method
+    assert share_right(method, ("xx", "en")) > 0.5 and share_right(method, ("en", "xx")) > 0.5
+
+
+def test_two_languages_are_no_triangle(tmp_path):
+    with pytest.raises(UserError, match="three languages"):
+        load_corpus(
+            Config.model_validate(toy_settings("supervised", tmp_path) | {"method": "triangle"})
+        )

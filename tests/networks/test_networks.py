@@ -1,0 +1,94 @@
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tests.networks.tiny import SEED, SOURCE, TARGET, logits_of, tiny_network
+from tfpivot.networks.attention import inverse_rms, rms_normalise
+from tfpivot.networks.layers import SeededDropout
+from tfpivot.networks.losses import token_losses
+from tfpivot.networks.translators import KINDS, named_weights
+
+
+@pytest.fixture(scope="module", params=list(KINDS))
+def network(request):
+    return tiny_network(request.param)
+
+
+def test_padding_changes_no_result(network):
+    together = logits_of(network, SOURCE, TARGET)
+    alone = logits_of(network, SOURCE[2:, :3], TARGET[2:, :3])
+    np.testing.assert_allclose(together[2:, :3], alone, atol=1e-4)
+
+
+def test_the_output_depends_on_the_source(network):
+    assert (
+        np.abs(logits_of(network, SOURCE, TARGET) - logits_of(network, SOURCE[::-1], TARGET)).max()
+        > 0.01
+    )
+
+
+def test_decoding_step_by_step_gives_the_training_logits(network):
+    decoder = network.step_decoder()
+    memory, cache = decoder.start(tf.constant(SOURCE))
+    expected = logits_of(network, SOURCE, TARGET)
+    for position in range(TARGET.shape[1]):
+        states, cache = decoder.step(
+            tf.constant(TARGET[:, position]), tf.constant(position), memory, cache
+        )
+        logits = tf.matmul(states, decoder.output_vectors, transpose_b=True)
+        np.testing.assert_allclose(logits, expected[:, position], atol=1e-4)
+
+
+def test_keras_saves_and_loads_it(network, tmp_path):
+    network.save(tmp_path / "network.keras")
+    loaded = keras.models.load_model(
+        tmp_path / "network.keras", {type(network).__name__: type(network)}
+    )
+    np.testing.assert_array_equal(
+        logits_of(loaded, SOURCE, TARGET), logits_of(network, SOURCE, TARGET)
+    )
+
+
+def test_every_weight_has_its_own_name_in_every_process(network):
+    names = named_weights([network])
+    assert len(names) == len(network.weights)
+    assert names.keys() == named_weights([tiny_network(network.name)]).keys()
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_cross_entropy_and_its_gradients_agree_with_keras(smoothing):
+    rng = np.random.default_rng(0)
+    inputs = [tf.constant(rng.normal(size=shape), tf.float32) for shape in ((3, 4, 8), (40, 8))]
+    labels, upstream = tf.constant(TARGET[:, 1:]), rng.random((3, 4))
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(inputs)
+        ours = token_losses(*inputs, labels, smoothing) * upstream
+        logits = tf.matmul(*inputs, transpose_b=True)
+        plain = keras.losses.categorical_crossentropy(
+            tf.one_hot(labels, 40), logits, True, smoothing
+        )
+        plain *= upstream * (labels != 0).numpy()
+    np.testing.assert_allclose(ours, plain, atol=1e-5)
+    for got, expected in zip(
+        tape.gradient(ours, inputs), tape.gradient(plain, inputs), strict=True
+    ):
+        np.testing.assert_allclose(tf.convert_to_tensor(got), expected, atol=1e-5)
+
+
+def test_the_norms_gradient_agrees_with_autodiff():
+    x, upstream = tf.constant(np.random.default_rng(0).normal(size=(2, 3, 8)), tf.float32)
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(x)
+        ours, plain = rms_normalise(x) * upstream, x * inverse_rms(x) * upstream
+    np.testing.assert_allclose(tape.gradient(ours, x), tape.gradient(plain, x), atol=1e-5)
+
+
+def test_dropout_follows_its_rate_and_its_seed():
+    layer, x = SeededDropout(0.25), tf.ones([101, 99])
+    dropped = layer(x, SEED, training=True).numpy()
+    assert np.mean(dropped == 0) == pytest.approx(0.25, abs=0.02)
+    assert dropped.mean() == pytest.approx(1, abs=0.03)
+    np.testing.assert_array_equal(layer(x, SEED, training=True), dropped)
+    assert (layer(x, SEED + 1, training=True).numpy() != dropped).any()
+    np.testing.assert_array_equal(layer(x, SEED, training=False), x)

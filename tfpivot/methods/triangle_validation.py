@@ -1,0 +1,54 @@
+"""Judging a triangle's translators, and showing what the E-step sees."""
+
+import numpy as np
+import tensorflow as tf
+
+from tfpivot.corpus.contents import signature_name
+from tfpivot.corpus.triangle import Corners
+from tfpivot.data.examples import lengths
+from tfpivot.methods.method import DEV_SENTENCES, SAMPLES, Method, fixed_sample
+from tfpivot.methods.triangle_losses import log_probabilities, rewards
+from tfpivot.methods.triangle_pairs import TrianglePairs
+from tfpivot.scoring.metrics import chrf
+from tfpivot.training.stage import Round, Validation
+
+
+def validate_triangle(method: Method, corners: Corners) -> Validation:
+    """The mean chrF of the rare directions. A language with no pairs at all borrows the other's
+    dev set, translated; else a model that never learned it could be the one that is kept."""
+    result, dev, z = method.score_dev(corners.rare), method.corpus.dev, corners.z
+    if not result.values:
+        return method.score_dev(method.config.directions)
+    for x, y in corners.rich:
+        if dev.pairs((x, z)) and not dev.pairs((y, z)) and not method.corpus.parallel.pairs((y, z)):
+            from_x, in_z = zip(*fixed_sample(dev.pairs((x, z)), DEV_SENTENCES), strict=True)
+            in_y = method.generator.texts((x, y), from_x)
+            result.score /= 2
+            for direction, sources, references in (((y, z), in_y, in_z), ((z, y), in_z, in_y)):
+                agreement = chrf(method.generator.texts(direction, sources), references)
+                result.values[f"dev/agreement/{signature_name(direction)}"] = agreement
+                result.score += agreement / 4
+    return result
+
+
+def reward_samples(method: Method, pairs: TrianglePairs) -> list[str]:
+    """Each token of a few z′ with its reward, as in the paper's case study."""
+    x, y, z = pairs.corners
+    batch, _ = pairs.through_rare((x, y), Round(0, 0, 0.0), SAMPLES)
+    previous, labels = tf.constant(batch["target"][:, :-1]), tf.constant(batch["target"][:, 1:])
+
+    def given(language: str, source: np.ndarray) -> tf.Tensor:
+        network = method.networks[language, z]
+        return log_probabilities(
+            network, network([tf.constant(source), previous, tf.zeros([1], tf.int64)]), labels
+        )
+
+    earned = rewards(given(x, batch["source"]), given(y, batch["other"])).numpy()
+    pieces, lines = method.job.vocabularies[z].pieces(), []
+    sources = method.job.vocabularies[x].texts(batch["source"])
+    for text, ids, values, length in zip(
+        sources, labels.numpy(), earned, lengths(labels), strict=True
+    ):
+        scored = zip(ids[:length], values, strict=False)
+        lines += [text, " ".join(f"{pieces[n]}({value:+.2f})" for n, value in scored), ""]
+    return lines
