@@ -38,7 +38,8 @@ def run(arguments: argparse.Namespace) -> None:
 
     print(
         "This demo's data is generated: drawn pictures, with captions in English or in an\n"
-        "invented language, xx. No picture and no sentence is in both. Real languages are much harder.",
+        "invented language, xx. No picture and no sentence is in both.\n"
+        "Real languages are much harder.",
         flush=True,
     )
     log.info("Drawing the pictures.")
