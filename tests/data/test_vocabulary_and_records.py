@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tfpivot.config import TrainingConfig, VocabularyConfig
 from tfpivot.corpus.text import normalise
 from tfpivot.data import records as records_module
+from tfpivot.data.examples import lengths
 from tfpivot.data.records import RecordStore, Texts
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.deploy import sentences
@@ -80,7 +81,8 @@ def test_a_pass_holds_each_pair_once_in_batches_of_like_length(store, vocabulari
     assert Counter(pair for batch in batches for pair in decoded(vocabularies, batch)) == Counter(
         PAIRS
     )
-    assert np.mean([np.mean(batch["target"] == 0) for batch in batches]) < 0.06
+    longer = [np.maximum(lengths(b["source"]), lengths(b["target"]) - 1) for b in batches]
+    assert np.mean([np.ptp(sizes) for sizes in longer]) < 1
     assert max(np.count_nonzero(batch["source"]) for batch in batches) < 115
 
 

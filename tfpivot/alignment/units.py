@@ -58,6 +58,9 @@ class Segmenter:
     def form(self, unit: str) -> str:
         return self._usual.get(unit, unit)
 
+    def count(self, unit: str) -> int:
+        return self._counts[unit]
+
     def is_rare(self, unit: str) -> bool:
         return self._counts[unit] < WHOLE_WORD_COUNT
 

@@ -66,19 +66,23 @@ def in_batches(examples: Examples | Batch, size: TrainingConfig, seed: int) -> t
     source, target = (
         tf.math.count_nonzero(columns[side], 1, dtype=tf.int32) for side in ("source", "target")
     )
-    # Source lengths rise and fall in turn, so a batch that spans two target lengths stays even.
-    key = target * 4096 + tf.where(target % 2 == 0, source, 4095 - source)
+    # By the longer side only. Sorting by both would split the directions of a shared network into
+    # batches of their own, and it would swing from one output language to the other.
+    key = tf.maximum(source, target - 1)
     shuffled = _permutation(tf.size(key), seed)
     order = tf.gather(shuffled, tf.argsort(tf.gather(key, shuffled), stable=True))
     if size.batch_sentences:
         numbers = tf.range(tf.size(order)) // size.batch_sentences
     else:
-        costs = tf.gather(tf.maximum(source, target - 1), order)
+        costs = tf.gather(key, order)
         numbers = tf.unique(tf.cumsum(costs, exclusive=True) // size.batch_tokens).idx
     batches = tf.RaggedTensor.from_value_rowids(order, numbers)
 
     def gather(number: tf.Tensor) -> Batch:
-        return trimmed({name: tf.gather(c, batches[number]) for name, c in columns.items()})
+        # Neighbours then have like lengths on both sides, so each part of a batch trims well.
+        rows = batches[number]
+        rows = tf.gather(rows, tf.argsort(tf.gather(source - target, rows), stable=True))
+        return trimmed({name: tf.gather(column, rows) for name, column in columns.items()})
 
     return tf.data.Dataset.from_tensor_slices(_permutation(batches.nrows(), seed + 1)).map(gather)
 

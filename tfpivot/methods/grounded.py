@@ -23,6 +23,7 @@ from tfpivot.data.examples import (
     within_limit,
 )
 from tfpivot.files import write_text
+from tfpivot.methods.embedding_start import vectors_from_lexicon
 from tfpivot.methods.grounded_insights import grounded_insights
 from tfpivot.methods.method import Insights, Method, fixed_sample
 from tfpivot.methods.round_trip import RoundTrip
@@ -150,7 +151,19 @@ class Grounded(Method):
         first, second = map(side, self.config.languages)
         return first, second
 
+    def _start_embeddings(self) -> None:
+        table = self.networks[self.directions()[0]].target_table.vectors
+        vocabulary = self.job.vocabularies[self.config.languages[0]]
+        segmenters = {side.language: side.segmenter for side in self._sides}
+        table.assign(
+            vectors_from_lexicon(
+                table.numpy(), self.lexicon, segmenters, vocabulary, self.config.seed
+            )
+        )
+
     def _generate(self, this: Round, back_translates: bool) -> Generated:
+        if this.number == 0 and not back_translates and not self.config.training.init_from:
+            self._start_embeddings()
         rng = random.Random(this.seed)
         share = 1.0
         if back_translates:

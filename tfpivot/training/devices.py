@@ -24,8 +24,8 @@ class Part(NamedTuple):
 
     @classmethod
     def of(cls, row_count: tf.Tensor, index: tf.Tensor | int, parts: int) -> "Part":
-        rows = tf.range(index, tf.maximum(row_count, index + 1), parts)
-        return cls(tf.minimum(rows, row_count - 1), tf.cast(index < row_count, tf.float32))
+        start, end = index * row_count // parts, (index + 1) * row_count // parts
+        return cls(tf.range(start, tf.maximum(end, start + 1)), tf.cast(end > start, tf.float32))
 
 
 def replica_index() -> tf.Tensor:
