@@ -2,7 +2,10 @@
 
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+
+from scipy.stats import spearmanr
 
 from pipelines.datasets import multi30k
 from pipelines.runs import NOT_RUN, Metrics, Runs, print_table, run_command, table_parser
@@ -10,6 +13,7 @@ from pipelines.runs import NOT_RUN, Metrics, Runs, print_table, run_command, tab
 # name: (the language beside English, how the data differs)
 VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "de": ("de", {}),
+    "de-watched": ("de", {"parallel_dev": True}),  # val is shown, and chooses nothing
     "fr": ("fr", {}),
     "cs": ("cs", {}),
     "de-other-alphabet": ("de", {"other_alphabet": "de"}),
@@ -47,6 +51,22 @@ def main() -> None:
     header = ["run", "minutes", "into English", "from English", "word by word, into / from"]
     rows = [[name, *_cells(metrics)] for name, metrics in results.items()]
     print_table("Paper-style BLEU (cased BLEU, chrF) on test_2016", header, rows)
+    if watched := results["de-watched"]:
+        _print_tracking(watched)
+
+
+def _print_tracking(metrics: Metrics) -> None:
+    validations = [m for m in metrics["history"] if "dev/unsupervised_score" in m["values"]]
+    scores = [m["values"]["dev/unsupervised_score"] for m in validations]
+    bleu = [
+        fmean(v for k, v in m["values"].items() if k.startswith("dev/bleu/")) for m in validations
+    ]
+    rows = [
+        [f"{m['minutes']:.1f}", f"{s:.1f}", f"{b:.1f}"]
+        for m, s, b in zip(validations, scores, bleu, strict=True)
+    ]
+    title = f"The unsupervised score and true BLEU: Spearman's ρ = {spearmanr(scores, bleu)[0]:.2f}"
+    print_table(title, ["minutes", "score", "mean BLEU on val"], rows)
 
 
 def _cells(metrics: Metrics | None) -> list[str]:

@@ -12,7 +12,7 @@ _RECURRENT: Settings = {
 BY_NETWORK: dict[str, Settings] = {"lstm": _RECURRENT, "rnnsearch": _RECURRENT}
 
 BY_METHOD: dict[str, Settings] = {
-    "grounded": {"network": {"dropout": 0.1}, "training": {"max_epochs": 150, "patience": 8}},
+    "grounded": {"network": {"dropout": 0.15}, "training": {"max_epochs": 150, "patience": 8}},
     "image_pivot": {
         "training": {
             "max_minutes": 20,

@@ -16,7 +16,8 @@ FULL_ROUNDS = 2  # the last ones, over all words; the others match common words 
 COMMON_WORDS = 2000
 FIRST_ANCHORS, MORE_ANCHORS = 200, 120
 LOOKS, CONTEXT, EMBEDDING, SPELLING, HINTS = 0.45, 1.0, 0.4, 0.6, 0.5
-UNLIKE_FREQUENCY = 0.03
+UNLIKE_FREQUENCY, SAME_FREQUENCY = 0.03, 0.07
+FREQUENCY_SPREAD = 0.15
 LEAST_FOLLOWER_SCORE = -0.05
 
 
@@ -78,11 +79,21 @@ def _similarity(
             scores -= UNLIKE_FREQUENCY * np.abs(
                 frequencies[0][:rows, None] - frequencies[1][columns]
             )
+        scores += SAME_FREQUENCY * _same_frequency(first, second, rows, columns)
         if spells:
             scores += SPELLING * (letters[0][:rows] @ letters[1][columns].T).power(1.5).toarray()
         return scores.T
 
     return block
+
+
+def _same_frequency(first: Profiles, second: Profiles, rows: int, columns: slice) -> np.ndarray:
+    """From 0 to 1, how surely two words are equally common, which tells "three" from "four"."""
+    own, other = first.counts[:rows, None], second.counts[columns]
+    sentences = np.float32(first.sentence_count / second.sentence_count)
+    gap = np.log(own) - np.log(other * sentences)
+    variance = FREQUENCY_SPREAD**2 + 1 / own + 1 / other
+    return np.exp(-gap * gap / (2 * variance)) * (FREQUENCY_SPREAD**2 / variance)
 
 
 def _aligned_embeddings(

@@ -41,6 +41,7 @@ class Profiles:
         common = [entry for entry in common if entry[1] > 1] or common
         self.words = [word for word, _ in common]
         self.counts = np.array([count for _, count in common], np.float32)
+        self.sentence_count = len(sentences)
         self.index = {word: n for n, word in enumerate(self.words)}
         self._stems = CountVectorizer(analyzer=_prefixes, dtype=np.float32).fit(self.words)
         self._prefix_rows = self._unit_prefixes(self.words)

@@ -36,7 +36,6 @@ LEXICON_SENTENCES = 300_000  # per language
 PLANTED_SHARE = 0.04
 LAST_WORD_BY_WORD_SHARE = 0.1
 FIRST_WORD_BY_WORD_SHARE = 0.5
-TEMPERATURE = 0.0
 TRUE_PAIR_REPEATS = 2.0  # at most, for each pass over the other text
 
 
@@ -198,11 +197,7 @@ class Grounded(Method):
             real[n] = planted(real[n], word, translator.source, rng)
 
         by_model = count - round(count * word_by_word_share)
-        made = (
-            self.generator.texts(backwards, real[:by_model], TEMPERATURE, this.seed)
-            if by_model
-            else []
-        )
+        made = self.generator.texts(backwards, real[:by_model]) if by_model else []
         sources = [
             made[n]
             if n < by_model

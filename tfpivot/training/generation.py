@@ -37,13 +37,11 @@ class Generator:
         ids = self._compiled[key](source, tag, seed, temperature).numpy()
         return ids[:, : lengths(ids).max()]
 
-    def texts(
-        self, direction: Direction, texts: Sequence[str], temperature: float = 0.0, seed: int = 0
-    ) -> list[str]:
+    def texts(self, direction: Direction, texts: Sequence[str]) -> list[str]:
         source, target = (self._vocabularies[language] for language in direction)
         ids = source.ids(texts)[:, : MAX_SENTENCE_TOKENS + 1]
         ids[ids[:, -1] > 0, -1] = END
-        return target.texts(self.ids(direction, ids, temperature, seed))
+        return target.texts(self.ids(direction, ids))
 
     def _compile(self, network: Network, sampled: bool) -> Callable[..., tf.Tensor]:
         def translate(
