@@ -28,7 +28,7 @@ with tf.compat.v1.Session(graph=tf.Graph()) as session:
     signature = graph.signature_def["serving_default"]
     feed = {signature.inputs["text"].name: json.load(sys.stdin)}
     texts = session.run(signature.outputs["translation"].name, feed)
-assert not [name for name in sys.modules if "tfpivot" in name]
+assert "tfpivot" not in sys.modules
 functions = graph.graph_def.library.function
 nodes = [*graph.graph_def.node, *(node for function in functions for node in function.node_def)]
 print(json.dumps({
@@ -50,9 +50,9 @@ def run(tmp_path_factory):
     config = toy_config(
         "supervised",
         folder,
-        300,
+        500,
         directions=[XX_EN, XX_EN[::-1]],
-        network={"width": 32, "dropout": 0.0},
+        network={"width": 32, "dropout": 0.05},
         training={"learning_rate": 0.01, "warmup_steps": 20},
     )
     result = tfpivot("train", saved(config, folder / "toy.yaml"), "--out", folder / "run")

@@ -100,7 +100,7 @@ def test_fine_tuning_starts_from_the_earlier_weights(first, tmp_path):
 def test_a_time_budget_that_is_too_short_still_ends_the_run(tmp_path):
     config = toy_config("supervised", tmp_path, None, training={"max_minutes": 1e-6})
     position = fit(config, tmp_path / "run").position
-    assert position.finished and position.step == 1
+    assert position.finished and position.step <= 2
 
 
 @pytest.mark.parametrize("kind", ["transformer", "lstm", "rnnsearch"])

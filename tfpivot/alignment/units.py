@@ -47,6 +47,7 @@ class Segmenter:
                     forms[token] += 1
         self._usual = {form.lower(): form for form, _ in reversed(forms.most_common())}
         self._capitalises = sum(text[:1].isupper() for text in texts) > len(texts) / 2
+        self.mean_length = sum(map(len, texts)) / len(texts)
         self.parts = cache(self._parts)
 
     def tokens(self, text: str) -> list[str]:

@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, pairwise
 
 from tfpivot.alignment.lexicon import Entries
 from tfpivot.alignment.units import Segmenter
@@ -13,6 +14,10 @@ DROPPED, INSERTED = 0.07, 0.05
 SHUFFLE_REACH = 3.0
 MOVED_FAR = 0.25  # of sentences have one word moved anywhere, as verbs are between languages
 FILLERS = 20
+STEM_LETTERS = 5
+MOST_STRETCH = 1.7
+UNLIKELY_LENGTH = 5.0  # counts as so many missing words
+REMEMBERED_SENTENCES = 50_000
 
 
 class WordByWord:
@@ -25,6 +30,13 @@ class WordByWord:
             word: ([self._written(t) for t, _ in ts], list(accumulate(p for _, p in ts)))
             for word, ts in entries.items()
         }
+        self._expected = {
+            word: (ts[0][1], [translation[:STEM_LETTERS] for translation, _ in ts])
+            for word, ts in entries.items()
+            if ts and word[0].isalnum() and all(translation for translation, _ in ts)
+        }
+        self._usual_stretch = target.mean_length / source.mean_length
+        self._units = lru_cache(REMEMBERED_SENTENCES)(self._cut)
         self._known = {word for word, _ in known}
         self._phrase_starts = {word.split()[0] for word in entries if " " in word}
         common = [forms[0] for forms, _ in list(self._choices.values())[:FILLERS]]
@@ -37,7 +49,7 @@ class WordByWord:
         return self.target.join(forms) or text
 
     def noisy(self, text: str, rng: random.Random) -> str:
-        units = self._units(text)
+        units = list(self._units(text))
         ending = (
             [self._options(units.pop())[0]] if len(units) > 1 and not units[-1].isalnum() else []
         )
@@ -56,6 +68,16 @@ class WordByWord:
             form for word in [words[n] for n in order] + ending for form in word
         )
         return written or self.plain(text)
+
+    def doubt(self, text: str, translation: str) -> float:
+        """How far a translation strays from the lexicon: by missing words, stammering or length."""
+        lowered = translation.lower()
+        expected = filter(None, (self._expected.get(unit.lower()) for unit in self._units(text)))
+        missing = sum(share for share, stems in expected if not any(s in lowered for s in stems))
+        stammers = sum(a == b for a, b in pairwise(lowered.split()))
+        stretch = len(translation) / max(1, len(text)) / self._usual_stretch
+        unlikely = not 1 / MOST_STRETCH < stretch < MOST_STRETCH
+        return (missing + stammers + UNLIKELY_LENGTH * unlikely) / max(1, len(text)) ** 0.5
 
     def loses_something(self, text: str, translation: str) -> bool:
         """Does `translation` lack a number of `text`, or a word of the user's dictionary?"""
@@ -79,7 +101,7 @@ class WordByWord:
         entry = self._choices.get(unit.lower())
         return entry[0] if entry else [[unit]]
 
-    def _units(self, text: str) -> list[str]:
+    def _cut(self, text: str) -> list[str]:
         tokens, at = self.source.tokens(text), 0
         units: list[str] = []
         while at < len(tokens):

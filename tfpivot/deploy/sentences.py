@@ -7,6 +7,7 @@ _INVISIBLE = r"[\x00-\x08\x0e-\x1f\x7f-\x{84}\x{86}-\x{9f}\x{feff}]"
 _SPACE = r"[\pZ\t-\r\x{85}]+"
 _CLOSERS = r"""["'\p{Pe}\p{Pf}\p{Pi}]*"""
 _OPENERS = r"""["'¿¡\p{Ps}\p{Pi}\p{Pf}]*"""
+_SHORT_FORMS = r"\p{Lu}\p{Ll}?|Mrs|Mme|Sra|Dra|Prof|\p{Ll}|\pN{1,2}"
 
 
 def normalise(texts: tf.Tensor) -> tf.Tensor:
@@ -23,9 +24,7 @@ def split_sentences(texts: tf.Tensor) -> tf.RaggedTensor:
     marked = tf.strings.regex_replace(marked, r"([。！？]+[\p{Pe}\p{Pf}]*) ?", "\\1\n")
     # "Dr.", "J." and "3." end no sentence. Twice, since neighbouring matches overlap.
     for _ in range(2):
-        marked = tf.strings.regex_replace(
-            marked, r"(^|[\s.(])(\p{Lu}\p{Ll}{0,2}|Prof|\p{Ll}|\pN{1,2})\.\n", r"\1\2. "
-        )
+        marked = tf.strings.regex_replace(marked, rf"(^|[\s.(])({_SHORT_FORMS})\.\n", r"\1\2. ")
     sentences = tf.strings.split(marked, "\n")
     return tf.ragged.boolean_mask(sentences, sentences.with_values(sentences.values != ""))
 

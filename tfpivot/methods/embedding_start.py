@@ -10,7 +10,7 @@ from tfpivot.alignment.units import Segmenter
 from tfpivot.data.tokens import END
 from tfpivot.data.vocabulary import Vocabulary
 
-MEANING, LANGUAGE, OWN = 0.8, 0.3, 0.5
+MEANING, LANGUAGE, OWN = 0.9, 0.3, 0.3
 
 
 def vectors_from_lexicon(

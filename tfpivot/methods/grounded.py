@@ -34,8 +34,7 @@ log = logging.getLogger(__name__)
 
 LEXICON_SENTENCES = 300_000  # per language
 PLANTED_SHARE = 0.04
-LAST_WORD_BY_WORD_SHARE = 0.1
-FIRST_WORD_BY_WORD_SHARE = 0.5
+FIRST_WORD_BY_WORD_SHARE, LAST_WORD_BY_WORD_SHARE = 0.55, 0.25
 TRUE_PAIR_REPEATS = 2.0  # at most, for each pass over the other text
 
 
@@ -166,7 +165,8 @@ class Grounded(Method):
         rng = random.Random(this.seed)
         share = 1.0
         if back_translates:
-            share = max(LAST_WORD_BY_WORD_SHARE, FIRST_WORD_BY_WORD_SHARE - this.progress)
+            share = FIRST_WORD_BY_WORD_SHARE
+            share += (LAST_WORD_BY_WORD_SHARE - share) * this.progress
         parts = [self._pairs(direction, this, share, rng) for direction in self.directions()]
         if self._true_pairs:
             passes = (
@@ -196,16 +196,17 @@ class Grounded(Method):
                 word = plants[n] = made_up(self._name_stock, rng)
             real[n] = planted(real[n], word, translator.source, rng)
 
-        by_model = count - round(count * word_by_word_share)
-        made = self.generator.texts(backwards, real[:by_model]) if by_model else []
-        sources = [
-            made[n]
-            if n < by_model
-            and plants.get(n, "") in made[n]
-            and not translator.loses_something(text, made[n])
-            else translator.noisy(text, rng)
-            for n, text in enumerate(real)
-        ]
+        trusted = {}
+        if wanted := count - round(count * word_by_word_share):
+            # Left alone, the two directions learn each other's mistakes with rare words.
+            made = self.generator.texts(backwards, real)
+            ranked = sorted(range(count), key=lambda n: translator.doubt(real[n], made[n]))
+            trusted = {
+                n: made[n]
+                for n in ranked[:wanted]
+                if plants.get(n, "") in made[n] and not translator.loses_something(real[n], made[n])
+            }
+        sources = [trusted.get(n) or translator.noisy(text, rng) for n, text in enumerate(real)]
         return make_examples(
             source.ids(sources), target.ids(real, self.job.vocabularies.tag(direction[1]))
         )

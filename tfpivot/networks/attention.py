@@ -9,6 +9,7 @@ import tensorflow as tf
 from tfpivot.networks.layers import padding_bias, project
 
 NORM_EPSILON = 1e-6
+COPYING_GAIN = 1.2
 
 
 def inverse_rms(x: tf.Tensor) -> tf.Tensor:
@@ -51,6 +52,13 @@ class Attention(keras.layers.Layer):
             )
             for name in ("query", "key", "value", "out")
         )
+
+    def start_by_copying(self) -> None:
+        """Passes on what it attends to unchanged. With one token table for input and output, names
+        and words with like vectors then carry over long before they could be learned one by one."""
+        rotation = keras.initializers.Orthogonal(COPYING_GAIN)(self.value.shape)
+        self.value.assign(rotation)
+        self.out.assign(tf.transpose(rotation))
 
     def call(
         self, x: tf.Tensor, source: tf.Tensor | None = None, memory: tf.Tensor | None = None

@@ -59,6 +59,7 @@ class Transformer(Network):
             x = residual(Attention(settings.heads, name=f"decoder_{n}_self"), x)
             cross = Attention(settings.heads, name=f"decoder_{n}_cross")
             x = residual(cross, x, source=source, memory=encoded)
+            cross.start_by_copying()
             x = residual(FeedForward(settings.hidden, name=f"decoder_{n}_feed"), x)
         states = FinalNorm(name="decoder_norm")(x)
         return (

@@ -147,11 +147,7 @@ class Trainer:
         measured = step(batch, here.step + 1, rate, (self._seed << 24) + position.step)
         values = {name: float(value) for name, value in measured.items()}
         if not all(map(math.isfinite, values.values())):
-            raise UserError(
-                f"the loss is not a number at step {position.step + 1}. The last good checkpoint "
-                "is intact. Lower training.learning_rate in a new run, which can start from this "
-                "one with training.init_from"
-            )
+            raise _diverged(position.step + 1)
         position.step, here.step, here.batch = position.step + 1, here.step + 1, here.batch + 1
         tokens = round(values.pop("tokens"))
         self._summaries.add_step(
@@ -243,8 +239,11 @@ class Trainer:
             raise SystemExit(128 + (self._signal or signal.SIGTERM))
 
     def _save(self) -> None:
+        live = {"weights": snapshot(self._weights), "optimiser": snapshot(self._optimiser)}
+        # An update can overflow although the loss before it was finite.
+        if not all(np.isfinite(weight).all() for weight in live["weights"].values()):
+            raise _diverged(self.position.step)
         if self._devices.is_chief:
-            live = {"weights": snapshot(self._weights), "optimiser": snapshot(self._optimiser)}
             Checkpoint(self.position, self._kept | live).write(self._checkpoint_path)
         self._saved = time.monotonic()
 
@@ -261,3 +260,11 @@ class Trainer:
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+
+def _diverged(step: int) -> UserError:
+    return UserError(
+        f"the loss or a weight is not a number at step {step}. The last good checkpoint is intact. "
+        "Lower training.learning_rate in a new run, which can start from this one with "
+        "training.init_from"
+    )
