@@ -1,5 +1,6 @@
 # Every target first sets up .venv, if need be. `make demo PYTHON=/path/to/python` picks the Python.
 PYTHON ?= python3.11 python3.12 python3.13 python3
+PYTEST_ARGS ?= --numprocesses 2 --dist loadfile
 VENV := .venv
 BIN := $(VENV)/bin
 SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))

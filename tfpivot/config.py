@@ -98,7 +98,7 @@ class DecodingConfig(Section):
     length_penalty: Annotated[float, Field(ge=0, le=3)] = 1.0
     """α in the score log p / ((5 + length) / 6)^α. Higher favours longer output."""
     search: Literal["fast", "reference"] = "fast"
-    """`reference` is tf-models-official's beam search: the same results, more slowly."""
+    """`reference` is tf-models-official's beam search, which is slower and gives up later."""
 
 
 class ImagePivotConfig(Section):

@@ -137,3 +137,21 @@ def test_noise_never_loses_a_number_or_a_name(translator, text, number, seed):
     noisy = translator.noisy(text, random.Random(seed))
     assert str(number) in noisy and "Okonkwo" in noisy
     assert translator.loses_something(text, "moro")
+
+
+def test_doubt_grows_as_a_translation_strays_from_the_lexicon():
+    source, target = Segmenter(["Der Hund rennt schnell."]), Segmenter(["The dog is running fast."])
+    entries = {
+        "der": [("the", 0.6), ("", 0.4)],
+        "hund": [("dog", 0.9), ("hound", 0.1)],
+        "rennt": [("running", 0.5)],
+    }
+    translations = [
+        "A hound is running.",
+        "The dog is sitting.",
+        "The cat is running.",
+        "A cat cat is sitting.",
+        "The dog is running on and on and on and on and on.",
+    ]
+    doubts = [WordByWord(source, target, entries).doubt("Der Hund rennt.", t) for t in translations]
+    assert doubts[0] == 0 and doubts == sorted(set(doubts))

@@ -10,7 +10,7 @@ from tfpivot.data.tokens import END, PAD
 from tfpivot.decoding.chunks import search_in_chunks
 from tfpivot.decoding.output_layer import drawn
 from tfpivot.decoding.reference import reference_beam
-from tfpivot.decoding.search import Sampler, Search
+from tfpivot.decoding.search import MAX_OUTPUT_TOKENS, Sampler, Search
 from tfpivot.methods.supervised import Likelihood
 from tfpivot.networks.translators import KINDS
 from tfpivot.training.devices import available_devices
@@ -55,7 +55,8 @@ def words(tokens):
 
 
 def test_beam_search_agrees_with_tf_models_official(search):
-    ours = run(lambda source: search.beam(source, TAG, 3))
+    exhaustive = Search(search.decoder, [TAG], ALPHA, lookahead=MAX_OUTPUT_TOKENS)
+    ours = run(lambda source: exhaustive.beam(source, TAG, 3))
     theirs = run(lambda source: reference_beam(search, source, TAG, 3))
     assert len(set(map(len, words(ours.tokens[:, 0])))) > 1
     assert words(ours.tokens[:, 0]) == words(theirs.tokens[:, 0])

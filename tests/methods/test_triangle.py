@@ -1,11 +1,12 @@
 import itertools
+import random
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
-from tests.toys import fit, share_right, toy_config, toy_settings
+from tests.toys import fit, meanings, say, toy_config, toy_settings
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
@@ -16,8 +17,8 @@ from tfpivot.training.objective import Step
 from tfpivot.training.stage import Round
 
 LEARNING = {
-    "network": {"width": 32, "hidden": 64, "dropout": 0.0},
-    "training": {"learning_rate": 0.01, "warmup_steps": 20, "batch_tokens": 600},
+    "network": {"width": 32, "hidden": 64, "dropout": 0.1},
+    "training": {"learning_rate": 0.006, "warmup_steps": 20},
 }
 
 
@@ -67,6 +68,7 @@ def ta_nmt(tmp_path_factory):
         folder,
         4,
         triangle={"recipe": "ta_nmt", "e_step": "as_written"},
+        network={"dropout": 0.0},
         training={"accumulation": 2},
     )
     return fit(config, folder / "run")
@@ -124,21 +126,23 @@ def test_em_never_ends_worse_than_it_began(ta_nmt):
     ],
 )
 def test_the_baselines_run_on_separate_transformers(tmp_path, recipe, stages):
-    config = toy_config(
-        "triangle", tmp_path, 4, triangle={"recipe": recipe}, network={"kind": "transformer"}
-    )
+    network = {"kind": "transformer", "dropout": 0.0}
+    config = toy_config("triangle", tmp_path, 4, triangle={"recipe": recipe}, network=network)
     assert [result.name for result in fit(config, tmp_path / "run").position.results] == stages
 
 
 def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
     settings = toy_settings(
-        "triangle", tmp_path, 400, **LEARNING, triangle={"round_sentences": 300}
+        "triangle", tmp_path, 700, **LEARNING, triangle={"round_sentences": 300}
     )
     settings["data"]["parallel"] = [
         p for p in settings["data"]["parallel"] if set(p["languages"]) != {"en", "xx"}
     ]
     method = fit(Config.model_validate(settings), tmp_path / "run").method
-    assert share_right(method, ("xx", "en")) > 0.5 and share_right(method, ("en", "xx")) > 0.5
+    chosen = meanings(50, random.Random(1))
+    for source, target in (("xx", "en"), ("en", "xx")):
+        found = method.generator.texts((source, target), [say(m, source) for m in chosen])
+        assert sum(text == say(m, target) for text, m in zip(found, chosen, strict=True)) > 35
 
 
 def test_two_languages_are_no_triangle(tmp_path):

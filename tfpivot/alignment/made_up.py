@@ -11,7 +11,7 @@ def made_up(words: Sequence[str], rng: random.Random) -> str:
     if rng.random() < 0.4 or not words:
         return str(rng.randrange(10 ** rng.randint(1, 5)))
     head, tail = rng.choice(words), rng.choice(words)
-    return (head[: rng.randint(2, 4)] + tail[-rng.randint(2, 4) :]).capitalize()
+    return (head[: rng.randint(2, 5)] + tail[-rng.randint(2, 6) :]).capitalize()
 
 
 def planted(text: str, word: str, segmenter: Segmenter, rng: random.Random) -> str:

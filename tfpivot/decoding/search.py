@@ -9,6 +9,7 @@ from tfpivot.decoding.interface import StepDecoder, Tensors
 from tfpivot.decoding.output_layer import IMPOSSIBLE, OutputLayer, drawn, likeliest
 
 MAX_OUTPUT_TOKENS = 512
+LOOKAHEAD = 2
 UNFILLED = -1e4  # no real translation scores this low
 
 
@@ -63,8 +64,11 @@ class _Live(NamedTuple):
 
 
 class Search:
-    def __init__(self, decoder: StepDecoder, tags: list[int], alpha: float) -> None:
-        self.decoder = decoder
+    def __init__(
+        self, decoder: StepDecoder, tags: list[int], alpha: float, lookahead: int = LOOKAHEAD
+    ) -> None:
+        """A beam stops once no live hypothesis could win by ending within `lookahead` tokens."""
+        self.decoder, self._lookahead = decoder, lookahead
         self.output = OutputLayer(decoder.output_vectors, tags)
         self.alpha = alpha
 
@@ -196,7 +200,8 @@ class Search:
         ended = tf.gather(tf.concat([live.ended.tokens, written], 1), places, batch_dims=1)
 
         totals, places = tf.math.top_k(tf.where(ends, IMPOSSIBLE, totals), width)
-        best_possible = totals[:, 0] / length_penalty(limits, self.alpha)
+        horizon = tf.minimum(limits, length + self._lookahead)
+        best_possible = totals[:, 0] / length_penalty(horizon, self.alpha)
         places = tf.reshape(places + tf.range(0, tf.size(tokens), 2 * width)[:, None], [-1])
         return _Live(
             position=length,

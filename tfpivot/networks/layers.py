@@ -24,13 +24,13 @@ class SeededDropout(keras.layers.Layer):
         if not training or threshold == 0:
             return x
         size = tf.size(x)
-        words = tf.random.stateless_uniform(
-            [(size + 3) // 4],
-            seed=tf.stack([seed[0], zlib.crc32(self.name.encode())]),
-            minval=None,
-            maxval=None,
+        # The raw op, since its wrapper adds dozens of ops to scramble each seed.
+        words = tf.raw_ops.StatelessRandomUniformFullIntV2(
+            shape=[(size + 3) // 4],
+            key=tf.bitcast(seed, tf.uint64),
+            counter=tf.constant([0, zlib.crc32(self.name.encode())], tf.uint64),
+            alg=tf.random.Algorithm.PHILOX.value,
             dtype=tf.int32,
-            alg="philox",
         )
         noise = tf.reshape(tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:size], tf.shape(x))
         return x * (tf.cast(noise >= threshold, x.dtype) * (256 / (256 - threshold)))
