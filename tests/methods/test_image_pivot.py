@@ -73,7 +73,7 @@ def test_the_joint_loss_is_the_papers(topology, inputs):
 
     images, described = seeing([features, SEED]).numpy(), reading([captions, SEED]).numpy()
     np.testing.assert_allclose(np.linalg.norm([*images, *described], axis=1), 1, atol=1e-5)
-    encoder = rank(images[:3], network.encode(tf.constant(SOURCE)).numpy())
+    encoder = rank(images[:3], network.frozen_encoder()(tf.constant(SOURCE)).numpy())
     encoder += rank(images[3:], described) * (topology == "three_way")
     decoder = describe(images[3:]) * (inputs != "description") + describe(described) * (
         inputs != "image"

@@ -9,7 +9,7 @@ from tfpivot.decoding.interface import StepDecoder, Tensors
 from tfpivot.decoding.output_layer import IMPOSSIBLE, OutputLayer, drawn, likeliest
 
 MAX_OUTPUT_TOKENS = 512
-LOOKAHEAD = 2
+LOOKAHEAD = 1
 UNFILLED = -1e4  # no real translation scores this low
 
 
@@ -71,6 +71,7 @@ class Search:
         self.decoder, self._lookahead = decoder, lookahead
         self.output = OutputLayer(decoder.output_vectors, tags)
         self.alpha = alpha
+        self._penalties = length_penalty(tf.range(MAX_OUTPUT_TOKENS + 1), alpha)
 
     def greedy(self, source: tf.Tensor, tag: tf.Tensor, sampler: Sampler | None = None) -> Found:
         """The likeliest token at each step or, given a sampler, a drawn one."""
@@ -195,13 +196,13 @@ class Search:
         here = tf.one_hot(live.position, tf.shape(live.written)[1], dtype=tf.int32)
         written = tf.gather(live.written, parents) + tokens[..., None] * here
 
-        scores = tf.where(ends, totals / length_penalty(length, self.alpha), IMPOSSIBLE)
+        scores = tf.where(ends, totals / tf.gather(self._penalties, length), IMPOSSIBLE)
         scores, places = tf.math.top_k(tf.concat([live.ended.scores, scores], 1), wanted)
         ended = tf.gather(tf.concat([live.ended.tokens, written], 1), places, batch_dims=1)
 
         totals, places = tf.math.top_k(tf.where(ends, IMPOSSIBLE, totals), width)
         horizon = tf.minimum(limits, length + self._lookahead)
-        best_possible = totals[:, 0] / length_penalty(horizon, self.alpha)
+        best_possible = tf.reduce_max(totals, 1) / tf.gather(self._penalties, horizon)
         places = tf.reshape(places + tf.range(0, tf.size(tokens), 2 * width)[:, None], [-1])
         return _Live(
             position=length,

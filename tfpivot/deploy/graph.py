@@ -28,9 +28,6 @@ def translation_graph(
     module, signatures = tf.Module(), {}
     # A graph-mode session, which TF Serving uses, loads only what the module tracks.
     module.vocabularies = [vocabularies[language] for language in vocabularies.languages]
-    module.weights = [
-        weight.value for network in set(networks.values()) for weight in network.encoder.weights
-    ]
     graphs: dict[str, _NetworkGraph] = {}
     for direction, network in networks.items():
         if network.name not in graphs:

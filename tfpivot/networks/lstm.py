@@ -65,7 +65,7 @@ class Lstm(Network):
 
 class LstmSteps:
     def __init__(self, network: Lstm) -> None:
-        self._network = network
+        self._encode = network.frozen_encoder()
         self._hidden = network.settings.hidden
         self.output_vectors = network.output_vectors()
         self._embeddings = self.output_vectors * network.settings.width**0.5
@@ -76,7 +76,7 @@ class LstmSteps:
         self._out_kernel, self._out_bias = value(out.kernel), value(out.bias)
 
     def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
-        state = self._network.encode(source) * (STATE_SCALE * self._hidden**0.5)
+        state = self._encode(source) * (STATE_SCALE * self._hidden**0.5)
         return [], [state, state]
 
     def cache_shapes(self) -> list[tf.TensorShape]:

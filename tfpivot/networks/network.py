@@ -1,5 +1,6 @@
 """What every translation network has in common."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -46,9 +47,17 @@ class Network(keras.Model):
     def output_vectors(self) -> tf.Tensor:
         return value(self.target_table.vectors)
 
-    def encode(self, source: tf.Tensor) -> tf.Tensor:
-        """The encoder's output for decoding: no dropout, float32."""
-        return tf.cast(self.encoder([source, tf.zeros([1], tf.int64)], training=False), tf.float32)
+    def frozen_encoder(self) -> Callable[[tf.Tensor], tf.Tensor]:
+        """For decoding: no dropout, float32, and the weights as they are now. In a session, a loop
+        that reads variables runs its chunks of sentences one at a time."""
+        weights = [value(weight) for weight in self.encoder.trainable_variables]
+
+        def encode(source: tf.Tensor) -> tf.Tensor:
+            inputs = [source, tf.zeros([1], tf.int64)]
+            encoded, _ = self.encoder.stateless_call(weights, [], inputs, training=False)
+            return tf.cast(encoded, tf.float32)
+
+        return encode
 
     def get_config(self) -> dict[str, Any]:
         return {

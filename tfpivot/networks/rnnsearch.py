@@ -151,17 +151,17 @@ class RnnSearch(Network):
 
 class RnnSearchSteps:
     def __init__(self, network: RnnSearch) -> None:
-        self._network = network
+        self._encode, self._hidden = network.frozen_encoder(), network.settings.hidden
         self._cell = AttentiveCell(*map(value, network.decoder.get_layer("attentive").kernels))
         self.output_vectors = network.output_vectors()
         self._embeddings = self.output_vectors * network.settings.width**0.5
 
     def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
-        memory, state = self._cell.start(self._network.encode(source), source)
+        memory, state = self._cell.start(self._encode(source), source)
         return memory, [state]
 
     def cache_shapes(self) -> list[tf.TensorShape]:
-        return [tf.TensorShape([None, self._network.settings.hidden])]
+        return [tf.TensorShape([None, self._hidden])]
 
     def step(
         self, tokens: tf.Tensor, position: tf.Tensor, memory: Tensors, cache: Tensors

@@ -91,19 +91,18 @@ class TransformerSteps:
 
     def __init__(self, network: Transformer) -> None:
         settings = network.settings
-        self._network = network
+        self._encode = network.frozen_encoder()
         self._width, self._heads = settings.width, settings.heads
         self._depth = settings.width // settings.heads
         vectors = network.output_vectors()
         self._embeddings = vectors * settings.width**0.5
         self._positions = sinusoids(MAX_OUTPUT_TOKENS, settings.width)
-        self._blocks = [self._fold(n) for n in range(settings.decoder_layers)]
+        self._blocks = [self._fold(network, n) for n in range(settings.decoder_layers)]
         self.output_vectors = vectors * value(network.decoder.get_layer("decoder_norm").gain)
 
-    def _fold(self, n: int) -> _Block:
+    def _fold(self, network: Transformer, n: int) -> _Block:
         own, cross, feed = (
-            self._network.decoder.get_layer(f"decoder_{n}_{part}")
-            for part in ("self", "cross", "feed")
+            network.decoder.get_layer(f"decoder_{n}_{part}") for part in ("self", "cross", "feed")
         )
         scale = self._depth**-0.5
         return _Block(
@@ -114,7 +113,7 @@ class TransformerSteps:
         )
 
     def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
-        encoded = self._network.encode(source)
+        encoded = self._encode(source)
         memory = [padding_bias(source)[:, None, None, :]]
         for block in self._blocks:
             for kernel in (block.cross_key, block.cross_value):
