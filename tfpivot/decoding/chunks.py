@@ -8,6 +8,7 @@ from tfpivot.decoding.search import Found, length_limits
 
 # A step's ops are too small to share among cores, but whole chunks can run side by side.
 CONCURRENT_CHUNKS = 8
+SMALLEST_HALF = 4
 
 
 def search_in_chunks(
@@ -18,10 +19,12 @@ def search_in_chunks(
     # Longest first, so that no core is left alone with the slowest chunk at the end.
     _, order = tf.math.top_k(lengths, tf.size(lengths))
     longest = tf.reduce_max(length_limits(source))
-    chunks = (tf.size(order) + chunk_size - 1) // chunk_size
+    # A server's batch is often one chunk's worth, which would leave a core idle.
+    size = tf.minimum(chunk_size, tf.maximum((tf.size(order) + 1) // 2, SMALLEST_HALF))
+    chunks = (tf.size(order) + size - 1) // size
 
     def one_chunk(index: tf.Tensor, tokens: tf.TensorArray, scores: tf.TensorArray) -> tuple:
-        rows = order[index * chunk_size : (index + 1) * chunk_size]
+        rows = order[index * size : (index + 1) * size]
         found = search(tf.gather(source, rows)[:, : lengths[rows[0]]])
         padded = tf.pad(found.tokens, [[0, 0], [0, 0], [0, longest - tf.shape(found.tokens)[2]]])
         return index + 1, tokens.write(index, padded), scores.write(index, found.scores)

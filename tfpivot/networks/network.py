@@ -51,10 +51,11 @@ class Network(keras.Model):
         """For decoding: no dropout, float32, and the weights as they are now. In a session, a loop
         that reads variables runs its chunks of sentences one at a time."""
         weights = [value(weight) for weight in self.encoder.trainable_variables]
+        seeds = [tf.identity(state.value) for state in self.encoder.non_trainable_variables]
 
         def encode(source: tf.Tensor) -> tf.Tensor:
             inputs = [source, tf.zeros([1], tf.int64)]
-            encoded, _ = self.encoder.stateless_call(weights, [], inputs, training=False)
+            encoded, _ = self.encoder.stateless_call(weights, seeds, inputs, training=False)
             return tf.cast(encoded, tf.float32)
 
         return encode
