@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +40,7 @@ const measure = ({contentDocument: page}) => {
     photoWidths: all("img").map(image => image.naturalWidth),
     sentences: Object.fromEntries(all("dd").map(e => [e.textContent, {
       language: e.lang,
+      direction: getComputedStyle(e).direction,
       first: edge(e.firstChild, 0),
       last: edge(e.firstChild, e.firstChild.length - 1),
     }])),
@@ -52,14 +54,11 @@ onload = () => {
 """
 
 
-@pytest.fixture(scope="module")
-def seen(tmp_path_factory):
+def measured_in_browser(path, folder):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("needs chromium on PATH")
-    folder = tmp_path_factory.mktemp("browser")
-    write_report(folder / "report.html", full_findings(folder))
-    report = html.escape((folder / "report.html").read_text(encoding="utf-8"))
+    report = html.escape(path.read_text(encoding="utf-8"))
     frames = "".join(f'<iframe width="{width}" srcdoc="{report}"></iframe>' for width in WIDTHS)
     page = folder / "frames.html"
     page.write_text(f'<meta charset="utf-8"><script>{MEASURE}</script>{frames}', encoding="utf-8")
@@ -69,6 +68,26 @@ def seen(tmp_path_factory):
     dumped = subprocess.run(command, capture_output=True, encoding="utf-8", check=True, timeout=300)
     measured = json.loads(html.unescape(re.search("<body>(.*)</body>", dumped.stdout)[1]))
     return {int(width): measurements for width, measurements in measured.items()}
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("browser")
+    write_report(folder / "report.html", full_findings(folder))
+    return measured_in_browser(folder / "report.html", folder)
+
+
+@pytest.mark.parametrize("run", os.environ.get("TFPIVOT_RUNS", "").split(os.pathsep))
+def test_the_report_of_a_real_run(run, tmp_path):
+    if not run:
+        pytest.skip("needs finished runs, named in TFPIVOT_RUNS")
+    for page in measured_in_browser(Path(run, "report.html"), tmp_path).values():
+        assert page["overflowing"] == [] and page["scripts"] == 0
+        assert all(link.startswith(("#", "data:")) for link in page["links"])
+        assert sum(bool(sentence["language"]) for sentence in page["sentences"].values()) > 20
+        for sentence in page["sentences"].values():
+            if sentence["language"]:
+                assert sentence["direction"] == ("rtl" if sentence["language"] == "he" else "ltr")
 
 
 @pytest.mark.parametrize("width", WIDTHS)
