@@ -23,7 +23,7 @@ RECORDS = [{"id": 7, "translation": {"de": de, "en": en}} for en, de in PAIRS]
     ("name", "content"),
     [
         ("a.tsv", BODY),
-        ("a.TSV.gz", gzip.compress(BODY.encode())),
+        ("a.TSV.gz", gzip.compress(BODY.encode(), mtime=0)),
         ("a.tsv", "\ufeffen\tde\r\n" + BODY.replace("\n", "\r\n").strip()),
         ("a.tsv", "Deutsch\tEnglisch\n" + REVERSED),
         ("a.tsv", "text_de\tEnglish (United States)\n" + REVERSED),

@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 LEXICON_SENTENCES = 300_000  # per language
 PLANTED_SHARE = 0.04
 FIRST_WORD_BY_WORD_SHARE, LAST_WORD_BY_WORD_SHARE = 0.55, 0.25
-TRUE_PAIR_REPEATS = 2.0  # at most, for each pass over the other text
+FIRST_TRUE_PAIR_REPEATS, LAST_TRUE_PAIR_REPEATS = 3.0, 9.0  # for each pass over the other text
 
 
 class Grounded(Method):
@@ -163,15 +163,14 @@ class Grounded(Method):
         if this.number == 0 and not back_translates and not self.config.training.init_from:
             self._start_embeddings()
         rng = random.Random(this.seed)
-        share = 1.0
+        share, repeats = 1.0, FIRST_TRUE_PAIR_REPEATS
         if back_translates:
             share = FIRST_WORD_BY_WORD_SHARE
             share += (LAST_WORD_BY_WORD_SHARE - share) * this.progress
+            repeats += (LAST_TRUE_PAIR_REPEATS - repeats) * this.progress
         parts = [self._pairs(direction, this, share, rng) for direction in self.directions()]
         if self._true_pairs:
-            passes = (
-                TRUE_PAIR_REPEATS * self._round_size / max(r.count for r in self._records.values())
-            )
+            passes = repeats * self._round_size / max(r.count for r in self._records.values())
             count = min(2 * self._round_size, int(np.ceil(passes * self._true_pairs.count)))
             parts.append(self._true_pairs.slice(this.number * count, count))
         return {"pairs": within_limit(concatenate(parts))}
