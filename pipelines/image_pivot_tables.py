@@ -43,6 +43,7 @@ class Tables:
             "preset": self.arguments.preset,
             "vocabulary": {"kind": "words"},
             "network": {"kind": "lstm"},
+            "decoding": {"length_penalty": 1.0},  # the same in every row
             "training": {"max_steps": steps * phases, "validations": 6} if steps else {},
         }
 

@@ -14,6 +14,7 @@ BY_NETWORK: dict[str, Settings] = {"lstm": _RECURRENT, "rnnsearch": _RECURRENT}
 BY_METHOD: dict[str, Settings] = {
     "grounded": {"network": {"dropout": 0.15}, "training": {"max_epochs": 150, "patience": 8}},
     "image_pivot": {
+        "decoding": {"length_penalty": 2.0},  # its translations run short
         "training": {
             "max_minutes": 20,
             "max_epochs": 12,

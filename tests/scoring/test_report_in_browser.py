@@ -85,9 +85,10 @@ def test_the_report_of_a_real_run(run, tmp_path):
         assert page["overflowing"] == [] and page["scripts"] == 0
         assert all(link.startswith(("#", "data:")) for link in page["links"])
         assert sum(bool(sentence["language"]) for sentence in page["sentences"].values()) > 20
-        for sentence in page["sentences"].values():
-            if sentence["language"]:
-                assert sentence["direction"] == ("rtl" if sentence["language"] == "he" else "ltr")
+        for text, sentence in page["sentences"].items():
+            hebrew, latin = (bool(re.search(letters, text)) for letters in ("[א-ת]", "[a-z]"))
+            if hebrew != latin:
+                assert sentence["direction"] == ("rtl" if hebrew else "ltr"), text
 
 
 @pytest.mark.parametrize("width", WIDTHS)
