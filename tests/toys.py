@@ -101,7 +101,7 @@ def toy_settings(method, folder, steps=8, **sections):
         "vocabulary": {"size": 400},
         "training": {"max_steps": steps, "validations": 2, "batch_tokens": 300},
         "grounded": {"round_sentences": 101},
-        "triangle": {"round_sentences": 41},
+        "triangle": {"round_sentences": 41, "e_step": "exact_kl"},
     }
     for name, section in sections.items():
         settings[name] = settings.get(name, {}) | section if isinstance(section, dict) else section

@@ -136,8 +136,8 @@ class TriangleConfig(Section):
         "shared", "small_only", "teacher_student", "back_translation", "ta_nmt", "ta_nmt_gi"
     ] = "shared"
     """`shared` is ours. The others are the paper's method and its baselines."""
-    e_step: Literal["none", "as_written", "exact_kl"] = "exact_kl"
-    """The paper's reward on the best guess, or the exact KL of next-token distributions."""
+    e_step: Literal["none", "as_written", "exact_kl"] = "none"
+    """The paper's reward, or the exact next-token KL, which is the default of its recipes."""
     pretrain_share: Annotated[float, Field(gt=0, lt=1)] = 0.35
     """The share of the budget spent on true pairs alone."""
     round_sentences: PositiveInt = 2000

@@ -74,7 +74,7 @@ def with_defaults(given: dict[str, Any]) -> dict[str, Any]:
         BY_PRESET_AND_NETWORK.get((preset, kind), {}),
     ]
     if _is_papers_triangle(given):
-        layers.append({"network": {"shared": False}})
+        layers.append({"network": {"shared": False}, "triangle": {"e_step": "exact_kl"}})
     if _section(given, "training").get("max_steps") is not None:
         layers.append({"training": {"max_minutes": None}})
     if _section(given, "image_pivot").get("topology") == "two_way":
