@@ -91,10 +91,11 @@ class Triangle(Method):
                 if (x, z) in pairs.records:
                     expectation, maximisation = pairs.through_rare((x, y), this, size)
                     expectations.append(self._mixed((x, z), expectation, this))
-                    parts += [
-                        maximisation,
-                        *pairs.from_teacher((x, y), this, self._count((x, z), size // 2 + 1)),
-                    ]
+                    into_z, out_of_z = pairs.from_teacher(
+                        (x, y), this, self._count((x, z), size // 2 + 1)
+                    )
+                    # A made target passes on the teacher's stammering, so it is a last resort.
+                    parts += [maximisation, into_z] + [out_of_z] * ((z, y) not in pairs.records)
                 else:  # x gives no z′, so y must
                     parts.append(pairs.back_translated((z, y), this, size))
                 if pairs.monolingual:
