@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, get_args
 
 from pipelines import phrase_based
 from pipelines.datasets import multi30k, tatoeba
@@ -16,13 +16,20 @@ from tfpivot.scoring.metrics import score
 
 Scores = dict[str, dict[str, Any]]  # by signature
 
-CZECH: dict[str, dict[str, str]] = {
-    "teacher-student": {"recipe": "teacher_student"},
-    "back-translation": {"recipe": "back_translation"},
-    "ta-nmt": {"recipe": "ta_nmt"},
-    "ta-nmt-gi": {"recipe": "ta_nmt_gi"},
-    "default": {},
+PAPER = {
+    "control": "small_only",
+    "teacher-student": "teacher_student",
+    "back-translation": "back_translation",
+    "ta-nmt": "ta_nmt",
+    "ta-nmt-gi": "ta_nmt_gi",
 }
+# Sized for 2,000 pairs and a CPU.
+SMALL_RNNSEARCH: dict[str, dict[str, Any]] = {
+    "network": {"width": 96, "hidden": 128, "dropout": 0.3},
+    "vocabulary": {"size": 1500},
+    "training": {"batch_tokens": 700, "learning_rate": 0.006, "warmup_steps": 20},
+}
+LATER_LEARNING_RATE = 0.003
 
 
 def rare_directions(rare: str) -> list[Direction]:
@@ -33,74 +40,75 @@ class Tables:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments, self.runs = arguments, Runs(arguments)
 
-    def config(self, rare: str, data: dict, options: dict, **training: Any) -> dict[str, Any]:
-        return {
-            "method": "triangle",
-            "directions": [list(direction) for direction in rare_directions(rare)],
-            "data": data,
-            "triangle": options,
-            "training": {"max_minutes": self.arguments.minutes} | training,
-        }
+    def config(self, rare: str, data: dict, **sections: dict) -> dict[str, Any]:
+        training = {"max_minutes": self.arguments.minutes} | sections.pop("training", {})
+        directions = [list(direction) for direction in rare_directions(rare)]
+        base = {"method": "triangle", "directions": directions, "data": data, "training": training}
+        return base | sections
 
     def czech_data(self, **cut: Any) -> dict:
         folder = self.runs.data_folder("-".join(["czech", *(f"{k}-{v}" for k, v in cut.items())]))
         return multi30k.czech_triangle(self.arguments.source, folder, **cut)
 
-    def czech(
-        self, name: str, options: dict, cut: dict | None = None, **training: Any
-    ) -> Scores | None:
+    def czech(self, name: str, cut: dict | None = None, **sections: dict) -> Scores | None:
         metrics = self.runs.metrics(
-            name, lambda: self.config("cs", self.czech_data(**cut or {}), options, **training)
+            name, lambda: self.config("cs", self.czech_data(**cut or {}), **sections)
         )
         return metrics and metrics["test"]
+
+    def row(
+        self, row: str, suffix: str = "", cut: dict | None = None, **options: str
+    ) -> Scores | None:
+        """The paper's rows all go on from the weights of `rnnsearch`."""
+        if row == "default":
+            return self.czech(row + suffix, cut, triangle=options)
+        start = self.runs.out.resolve() / "rnnsearch"
+        training = SMALL_RNNSEARCH["training"] | {
+            "init_from": str(start),
+            "learning_rate": LATER_LEARNING_RATE,
+            "patience": 1000,  # every row trains equally long
+        }
+        triangle = {"recipe": PAPER[row], "pretrain_share": 0, **options}
+        sections = SMALL_RNNSEARCH | {"training": training, "triangle": triangle}
+        return self.czech(row + suffix, cut, **sections)
 
     def phrase_based(self) -> Scores | None:
         work = self.runs.out / "pbsmt"
         # Its toolkit needs an environment of its own, so it runs only when named.
         if "pbsmt" not in self.arguments.only and len(list(work.glob("*.json"))) < 4:
             return None
-        config = api.Config.model_validate(self.config("cs", self.czech_data(), {}))
+        config = api.Config.model_validate(self.config("cs", self.czech_data()))
         return {
             signature_name(d): phrase_based.translate_test(config, d, work)
             for d in config.directions
         }
 
     def print_czech(self) -> None:
-        alone, pretraining = (
-            {"recipe": "small_only"},
-            self.arguments.minutes * TriangleConfig().pretrain_share,
-        )
-        rows = {
-            "rnnsearch": self.czech("rnnsearch", alone, max_minutes=pretraining),
-            "control": self.czech("control", alone, patience=1000, max_epochs=100_000),
-            "pbsmt": self.phrase_based(),
-        }
-        _print(
-            "Czech: paper-style BLEU",
-            "cs",
-            rows | {n: self.czech(n, options) for n, options in CZECH.items()},
-        )
+        alone = self.czech("rnnsearch", None, **SMALL_RNNSEARCH, triangle={"recipe": "small_only"})
+        rows = {"rnnsearch": alone, "pbsmt": self.phrase_based()}
+        rows |= {name: self.row(name) for name in (*PAPER, "default")}
+        _print("Czech: paper-style BLEU", "cs", rows)
 
         rows = {}
         for name in ("ta-nmt", "default"):
-            usual = api.Config.model_validate(self.config("cs", {}, CZECH[name])).triangle.e_step
-            for e_step in ("none", "as_written", "exact_kl"):
-                run = name if e_step == usual else f"{name}-e-{e_step}"
-                rows[f"{name}, E-step {e_step}"] = self.czech(run, CZECH[name] | {"e_step": e_step})
+            options = {"recipe": PAPER.get(name, "shared")}
+            usual = api.Config.model_validate(self.config("cs", {}, triangle=options)).triangle
+            for e_step in get_args(TriangleConfig.model_fields["e_step"].annotation):
+                suffix = "" if e_step == usual.e_step else f"-e-{e_step}"
+                rows[f"{name}, E-step {e_step}"] = self.row(name, suffix, e_step=e_step)
         _print("Czech: the E-step", "cs", rows)
 
         rows = {}
         for name in ("back-translation", "ta-nmt-gi", "default"):
             for share in (0.0, 0.3):
-                rows[f"{name}, {share:.0%}"] = self.czech(
-                    f"{name}-mono-{share}", CZECH[name], {"monolingual_share": share}
-                )
-            rows[f"{name}, 100%"] = self.czech(name, CZECH[name])
+                cut = {"monolingual_share": share}
+                rows[f"{name}, {share:.0%}"] = self.row(name, f"-mono-{share}", cut)
+            rows[f"{name}, 100%"] = self.row(name)
         _print("Czech: the share of monolingual text", "cs", rows)
 
     def print_withheld(self) -> None:
         def config() -> dict[str, Any]:
-            config = self.config("cs", self.czech_data(withhold_fr_cs=True), {})
+            config = self.config("cs", self.czech_data(withhold_fr_cs=True))
             return config | {"directions": [*config["directions"], ["en", "fr"], ["fr", "en"]]}
 
         metrics, pivoted = self.runs.metrics("withheld", config), None
@@ -119,11 +127,11 @@ class Tables:
     def print_tatoeba(self, rare: str) -> None:
         source, folder = self.arguments.tatoeba, self.runs.data_folder(rare)
         default = self.runs.metrics(
-            rare, lambda: self.config(rare, tatoeba.triangle(source, folder, rare), {})
+            rare, lambda: self.config(rare, tatoeba.triangle(source, folder, rare))
         )
 
         def supervised() -> dict[str, Any]:
-            config = self.config(rare, tatoeba.parallel(source, folder, rare), {})
+            config = self.config(rare, tatoeba.parallel(source, folder, rare))
             return config | {"method": "supervised", "directions": config["directions"][:2]}
 
         alone = self.runs.metrics(f"{rare}-supervised", supervised)

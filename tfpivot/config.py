@@ -138,8 +138,8 @@ class TriangleConfig(Section):
     """`shared` is ours. The others are the paper's method and its baselines."""
     e_step: Literal["none", "as_written", "exact_kl"] = "none"
     """The paper's reward, or the exact next-token KL, which is the default of its recipes."""
-    pretrain_share: Annotated[float, Field(gt=0, lt=1)] = 0.35
-    """The share of the budget spent on true pairs alone."""
+    pretrain_share: Share = 0.35
+    """The first stage's share of the budget. With `training.init_from`, 0 skips it."""
     round_sentences: PositiveInt = 2000
     """Sentences generated from each source in one round."""
 
@@ -188,6 +188,8 @@ class Config(Section):
         )
         if one_model and not self.network.shared:
             raise ValueError(f"method {self.method} needs one shared transformer as its `network`")
+        if not self.triangle.pretrain_share and not self.training.init_from:
+            raise ValueError("`triangle.pretrain_share: 0` needs `training.init_from`")
         return self
 
     @property

@@ -6,11 +6,12 @@ import pytest
 import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
-from tests.toys import fit, meanings, say, toy_config, toy_settings
+from tests.toys import fit, meanings, say, share_right, toy_config, toy_settings
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
 from tfpivot.methods import triangle_losses as losses
+from tfpivot.methods.triangle_mixture import sound
 from tfpivot.networks.translators import named_weights
 from tfpivot.training.checkpoint import snapshot
 from tfpivot.training.objective import Step
@@ -56,7 +57,10 @@ def test_the_e_steps_expected_gradient_under_sampling_is_the_kl_gradient(enumera
 
 def test_next_token_divergences_add_up_to_the_kl(enumerated):
     _, _, logits, chance, exact, _ = enumerated
-    expected = tf.reduce_sum(chance * tf.reduce_sum(losses.next_token_divergences(*logits), 1))
+    # With the roles swapped, it is the KL that the fixture enumerates.
+    expected = tf.reduce_sum(
+        chance * tf.reduce_sum(losses.next_token_divergences(*logits[::-1]), 1)
+    )
     assert float(expected) == pytest.approx(float(exact), rel=1e-4)
 
 
@@ -129,6 +133,48 @@ def test_the_baselines_run_on_separate_transformers(tmp_path, recipe, stages):
     network = {"kind": "transformer", "dropout": 0.0}
     config = toy_config("triangle", tmp_path, 4, triangle={"recipe": recipe}, network=network)
     assert [result.name for result in fit(config, tmp_path / "run").position.results] == stages
+
+
+def test_a_run_can_go_on_from_anothers_first_stage(ta_nmt, tmp_path):
+    options = {"recipe": "back_translation", "pretrain_share": 0}
+    with pytest.raises(ValueError, match="init_from"):
+        toy_config("triangle", tmp_path, triangle=options)
+    config = toy_config(
+        "triangle",
+        tmp_path,
+        1,
+        triangle=options,
+        network={"dropout": 0.0},
+        training={"init_from": ta_nmt.method.job.folder.path},
+    )
+    position = fit(config, tmp_path / "run").position
+    assert [result.name for result in position.results] == ["back-translation"]
+    before = ta_nmt.position.results[-1].values
+    assert position.history[0].values == pytest.approx(before)
+
+
+def test_translations_that_loop_or_break_off_are_not_sound():
+    real = np.tile([5, 6, 7, 8, 9, 10, 1], (5, 1))
+    made = np.array(
+        [
+            [15, 16, 17, 18, 19, 20, 1, 0],
+            [15, 16, 15, 16, 19, 20, 21, 1],
+            [15, 16, 17, 18, 19, 1, 0, 0],
+            [15, 16, 15, 16, 15, 16, 1, 0],
+            [15, 1, 0, 0, 0, 0, 0, 0],
+        ]
+    )
+    assert sound(made, real).tolist() == [True, True, True, False, False]
+
+
+def test_the_defaults_em_improves_on_its_first_stage(tmp_path):
+    options = {"round_sentences": 300, "e_step": "none"}
+    fitted = fit(
+        toy_config("triangle", tmp_path, 250, **LEARNING, triangle=options), tmp_path / "run"
+    )
+    first, last = (result.values["dev/chrf/xx_to_en"] for result in fitted.position.results)
+    assert last > first
+    assert share_right(fitted.method) > 0.7
 
 
 def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):

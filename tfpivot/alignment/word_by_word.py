@@ -101,7 +101,7 @@ class WordByWord:
         entry = self._choices.get(unit.lower())
         return entry[0] if entry else [[unit]]
 
-    def _cut(self, text: str) -> list[str]:
+    def _cut(self, text: str) -> tuple[str, ...]:
         tokens, at = self.source.tokens(text), 0
         units: list[str] = []
         while at < len(tokens):
@@ -114,4 +114,4 @@ class WordByWord:
             whole = length > 1 or word in self._known or len(self.source.parts(word)) == 1
             units += [" ".join(tokens[at : at + length])] if whole else self.source.parts(word)
             at += length
-        return units
+        return tuple(units)

@@ -119,9 +119,8 @@ class Search:
             parallel_iterations=1,
         )
         lengths = tf.math.count_nonzero(last.written, 1)
-        return Found(
-            last.written[:, None], (last.totals / length_penalty(lengths, self.alpha))[:, None]
-        )
+        scores = last.totals / tf.gather(self._penalties, lengths)
+        return Found(last.written[:, None], scores[:, None])
 
     def beam(
         self, source: tf.Tensor, tag: tf.Tensor, width: tf.Tensor | int, wanted: tf.Tensor | int = 1

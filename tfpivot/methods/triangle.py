@@ -2,23 +2,26 @@
 with its baselines."""
 
 from collections.abc import Callable
+from functools import partial
 
-import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, concatenate, in_batches
+from tfpivot.methods.embedding_start import vectors_from_links, vectors_from_partners
 from tfpivot.methods.method import Job, Method
 from tfpivot.methods.supervised import Likelihood, parallel_stage
 from tfpivot.methods.triangle_losses import EStep, MStep, half_and_half
+from tfpivot.methods.triangle_mixture import Mixture
 from tfpivot.methods.triangle_pairs import TrianglePairs
 from tfpivot.methods.triangle_validation import reward_samples, validate_triangle
+from tfpivot.networks.rnnsearch import RnnSearch
+from tfpivot.networks.transformer import Transformer
 from tfpivot.training.objective import Objective
 from tfpivot.training.stage import Generated, Round, Stage, Validation
 
-BACK_TRANSLATION_TEMPERATURE = 0.5
 E_STEP_BATCH_SHARE = 0.25  # in the shared model, beside a full batch of everything else
 
 
@@ -39,82 +42,56 @@ class Triangle(Method):
     def stages(self) -> list[Stage]:
         self.pairs = TrianglePairs(self, self.corners)
         first, recipe = self.options.pretrain_share, self.options.recipe
-        rest = 1 - first
-        if recipe == "shared":
-            return [self._all_pairs(first), self._shared_em(rest)]
         if recipe == "small_only":
             return [self._small_corpora(1.0)]
-        if recipe == "teacher_student":
-            teachers = [
-                parallel_stage(self, f"teacher {signature_name(d)}", [d], rest / 4)
-                for d in self.corners.rich
-            ]
-            return [self._small_corpora(first), *teachers, self._teacher_student(rest / 2)]
-        later = {
-            "back_translation": [self._back_translation],
-            "ta_nmt": [self._em],
-            "ta_nmt_gi": [self._back_translation, self._em],
+        opening = self._all_pairs if recipe == "shared" else self._small_corpora
+        teachers = [partial(self._teacher, direction) for direction in self.corners.rich]
+        later: list[tuple[Callable[[float], Stage], float]] = {
+            "shared": [(self._shared_em, 1.0)],
+            "teacher_student": [*((one, 0.25) for one in teachers), (self._teacher_student, 0.5)],
+            "back_translation": [(self._back_translation, 1.0)],
+            "ta_nmt": [(self._em, 1.0)],
+            "ta_nmt_gi": [(self._back_translation, 0.5), (self._em, 0.5)],
         }[recipe]
-        return [self._small_corpora(first), *(stage(rest / len(later)) for stage in later)]
+        stages = [stage((1 - first) * share) for stage, share in later]
+        return [opening(first), *stages] if first else stages
 
     # Our recipe: one network for all six directions.
 
     def _all_pairs(self, share: float) -> Stage:
         def generate(this: Round) -> Generated:
-            # Square-root sampling: small corpora recur more often, but do not crowd out the rich.
-            counts = {d: self._count(d, 2 * self.pairs.round_size) for d in self.pairs.records}
+            self._start_from_links(self.corners.rich[:1], this)
             return {
-                "cross_entropy": concatenate(
-                    [self.pairs.true(d, this, n) for d, n in counts.items()]
-                )
+                "cross_entropy": Mixture(self.pairs).with_token_by_token(this, self.pairs.links)
             }
 
-        stage = self._stage(
-            "all pairs", share, {"cross_entropy": self._likelihood(self.corners.rich[0])}, generate
-        )
-        stage.rounds_per_epoch /= 2
+        objectives = {"cross_entropy": self._likelihood(self.corners.rich[0])}
+        stage = self._stage("all pairs", share, objectives, generate)
         stage.cools_down = False
         return stage
 
     def _shared_em(self, share: float) -> Stage:
-        pairs, z, size = self.pairs, self.corners.z, self.pairs.round_size
+        pairs, z = self.pairs, self.corners.z
         network = self.networks[self.corners.rich[0]]
-        objectives: dict[str, Objective] = {"m_step": self._likelihood(self.corners.rich[0])}
-        # The E-step needs a p(z|y) that true pairs have taught.
-        if self.options.e_step != "none" and all(d in pairs.records for d in self.corners.rare):
-            objectives["e_step"] = EStep(network, network, self.options.e_step, self.smoothing)
+        objectives = {"m_step": self._likelihood(self.corners.rich[0])}
+        # An E-step needs a p(z|y) that true pairs have taught.
+        kind = self.options.e_step if pairs.records.keys() >= set(self.corners.rare) else "none"
+        if kind != "none":
+            objectives["e_step"] = EStep(network, network, kind, self.smoothing)
 
         def generate(this: Round) -> Generated:
-            parts = [pairs.true(d, this, self._count(d, size // 2 + 1)) for d in pairs.records]
-            expectations = []
-            for x, y in self.corners.rich:
-                if (x, z) in pairs.records:
-                    expectation, maximisation = pairs.through_rare((x, y), this, size)
-                    expectations.append(self._mixed((x, z), expectation, this))
-                    into_z, out_of_z = pairs.from_teacher(
-                        (x, y), this, self._count((x, z), size // 2 + 1)
-                    )
-                    # A made target passes on the teacher's stammering, so it is a last resort.
-                    parts += [maximisation, into_z] + [out_of_z] * ((z, y) not in pairs.records)
-                else:  # x gives no z′, so y must
-                    parts.append(pairs.back_translated((z, y), this, size))
-                if pairs.monolingual:
-                    count = min(size, pairs.monolingual.count)
-                    parts.append(
-                        pairs.back_translated((x, z), this, count, BACK_TRANSLATION_TEMPERATURE)
-                    )
-            made = {"m_step": concatenate(parts), "e_step": concatenate(expectations)}
-            return {name: made[name] for name in objectives}
+            made = {"m_step": Mixture(pairs).with_translations(this)}
+            if kind != "none":
+                count = pairs.round_size // 2 + 1
+                made["e_step"] = concatenate(
+                    [
+                        self._mixed((x, z), pairs.through_rare((x, y), this, count)[0], this)
+                        for x, y in self.corners.rich
+                    ]
+                )
+            return made
 
         return self._stage("EM", share, objectives, generate, guarded=True)
-
-    def _count(self, direction: Direction, of_rich: int) -> int:
-        records = self.pairs.records
-        return int(
-            np.ceil(
-                of_rich * (records[direction].count / records[self.corners.rich[0]].count) ** 0.5
-            )
-        )
 
     # The paper's recipes: a network for each of the four rare directions.
 
@@ -122,12 +99,16 @@ class Triangle(Method):
         objectives = {signature_name(d): self._likelihood(d) for d in self.corners.rare}
 
         def generate(this: Round) -> Generated:
+            self._start_from_links(self.corners.rare, this)
             return {
                 signature_name(d): self.pairs.true(d, this, self.pairs.round_size)
                 for d in self.corners.rare
             }
 
         return self._stage("small corpora", share, objectives, generate)
+
+    def _teacher(self, direction: Direction, share: float) -> Stage:
+        return parallel_stage(self, f"teacher {signature_name(direction)}", [direction], share)
 
     def _teacher_student(self, share: float) -> Stage:
         def made(this: Round) -> dict[Direction, Examples]:
@@ -193,6 +174,21 @@ class Triangle(Method):
 
     # What the recipes share.
 
+    def _start_from_links(self, directions: list[Direction], this: Round) -> None:
+        """A few thousand pairs are too few for gradient descent to match up the rarer words."""
+        if this.number or self.config.training.init_from:
+            return
+        for direction in directions:
+            network = self.networks[direction]
+            targets = network.target_table.vectors
+            if isinstance(network, Transformer):
+                targets.assign(vectors_from_links(targets.numpy(), self.pairs.links.mutual))
+                network.start_without_echo()
+            elif isinstance(network, RnnSearch):
+                sources, links = network.source_table.vectors, self.pairs.mutual_links(direction)
+                sources.assign(vectors_from_partners(sources.numpy(), links, targets.numpy()))
+                network.start_by_copying(this.seed)
+
     def _likelihood(self, direction: Direction) -> Objective:
         return Likelihood(self.networks[direction], self.smoothing)
 
@@ -208,6 +204,9 @@ class Triangle(Method):
         guarded: bool = False,
     ) -> Stage:
         settings = self.config.training
+        for objective in objectives.values():
+            # Separate networks already keep the cores busy.
+            objective.splits_well = self.config.network.shared
 
         def batches(this: Round, generated: Generated) -> tf.data.Dataset:
             passes: dict[str, tf.data.Dataset] = {}
@@ -229,7 +228,7 @@ class Triangle(Method):
 
         def validate() -> Validation:
             result = validate_triangle(self, self.corners)
-            if any(isinstance(objective, EStep) for objective in objectives.values()):
+            if name == "EM" and self.pairs.records.keys() >= set(self.corners.rare):
                 result.samples["rewards"] = reward_samples(self, self.pairs)
             return result
 

@@ -40,10 +40,11 @@ def policy_gradient_losses(from_x: tf.Tensor, from_y: tf.Tensor) -> tf.Tensor:
 
 
 def next_token_divergences(logits_x: tf.Tensor, logits_y: tf.Tensor) -> tf.Tensor:
-    """Our E-step: the exact KL between the two next-token distributions. It is zero where the
-    models agree, however the prefix was chosen."""
+    """Our E-step: the exact KL(p(z|y) ‖ p(z|x)) of the next token. It is zero where the models
+    agree, however the prefix was chosen. Under the paper's order, two models that follow each
+    other meet on a token that no text uses."""
     own, other = tf.nn.log_softmax(logits_x), tf.stop_gradient(tf.nn.log_softmax(logits_y))
-    return tf.reduce_sum(tf.exp(own) * (own - other), -1)
+    return tf.reduce_sum(tf.exp(other) * (other - own), -1)
 
 
 class MStep(Likelihood):
@@ -54,11 +55,9 @@ class MStep(Likelihood):
 
     def measure(self, batch: Batch, this: Pass) -> Measures:
         own = this.rows_of(batch)
-        generated = self.sentence_losses(own["source"], own["target"], this) * own["weight"]
-        true = self.sentence_losses(own["true_source"], own["true_target"], this)
-        return {
-            "loss": tf.reduce_sum(generated + true) / tf.cast(self.target_tokens(batch), tf.float32)
-        }
+        generated, true = tf.split(self.sentence_losses(*_both_halves(own), this), 2)
+        total = tf.reduce_sum(generated * own["weight"] + true)
+        return {"loss": total / tf.cast(self.target_tokens(batch), tf.float32)}
 
 
 class EStep(MStep):
@@ -72,8 +71,12 @@ class EStep(MStep):
 
     def measure(self, batch: Batch, this: Pass) -> Measures:
         own = this.rows_of(batch)
+        sources, targets = _both_halves(own)
+        states, true_states = tf.split(
+            self.network([sources, targets[:, :-1], this.seed], training=this.training), 2
+        )
         previous, labels = own["target"][:, :-1], own["target"][:, 1:]
-        states = self.network([own["source"], previous, this.seed], training=this.training)
+        states = states[:, : tf.shape(labels)[1]]
         guide_states = tf.stop_gradient(
             self.guide([own["other"], previous, this.seed], training=False)
         )
@@ -88,13 +91,25 @@ class EStep(MStep):
             )
         tokens = tf.cast(self.target_tokens(batch), tf.float32)
         divergence = tf.reduce_sum(divergence * own["weight"]) / tokens
-        true = (
-            tf.reduce_sum(self.sentence_losses(own["true_source"], own["true_target"], this))
-            / tokens
-        )
+        true_labels = tf.split(targets, 2)[1][:, 1:]
+        true = token_losses(true_states, self.network.output_vectors(), true_labels, self.smoothing)
         generated_tokens = tf.math.count_nonzero(batch["target"][:, 1:], dtype=tf.float32)
-        reward = tf.reduce_sum(rewards(from_x, from_y)) / generated_tokens
-        return {"loss": true + divergence, "loss/divergence": divergence, "reward": reward}
+        return {
+            "loss": tf.reduce_sum(true) / tokens + divergence,
+            "loss/divergence": divergence,
+            "reward": tf.reduce_sum(rewards(from_x, from_y)) / generated_tokens,
+        }
+
+
+def _both_halves(batch: Batch) -> tuple[tf.Tensor, tf.Tensor]:
+    """Sources and targets, the generated above the true: one pass is far cheaper than two."""
+
+    def stacked(name: str) -> tf.Tensor:
+        halves = batch[name], batch[f"true_{name}"]
+        width = tf.maximum(*(tf.shape(half)[1] for half in halves))
+        return tf.concat([tf.pad(h, [[0, 0], [0, width - tf.shape(h)[1]]]) for h in halves], 0)
+
+    return stacked("source"), stacked("target")
 
 
 def _logits(network: Network, states: tf.Tensor) -> tf.Tensor:

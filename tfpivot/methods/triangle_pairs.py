@@ -1,10 +1,12 @@
 """The true and the generated pairs that a round of triangle training can draw on."""
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from scipy import sparse
 
 from tfpivot.alignment.ibm1 import Ibm1, train_ibm1
+from tfpivot.alignment.token_links import TokenLinks
 from tfpivot.corpus.contents import Direction
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, lengths, make_examples, tagged
@@ -13,19 +15,20 @@ from tfpivot.data.tokens import END
 from tfpivot.methods.method import Method
 from tfpivot.training.stage import Round
 
-IBM1_PAIRS = 20_000
+IBM1_PAIRS = 12_000
 MOST_WEIGHT = 2.0
 
 
 class TrianglePairs:
     def __init__(self, method: Method, corners: Corners) -> None:
         self._method, self.corners = method, corners
-        self._vocabularies, self._translate = method.job.vocabularies, method.generator.ids
+        self._vocabularies, self.translate = method.job.vocabularies, method.generator.ids
         self.records = {
             direction: method.pair_records([direction])
             for direction in corners.rare + corners.rich
             if method.corpus.parallel.pairs(direction)
         }
+        self._ibm1 = cache(self._train_ibm1)
         texts = method.corpus.unpaired_text(corners.z)
         self.monolingual: Records | None = method.text_records(corners.z, texts) if texts else None
         self.round_size = min(
@@ -35,64 +38,73 @@ class TrianglePairs:
     def true(self, direction: Direction, this: Round, count: int) -> Examples:
         return self.records[direction].slice(this.number * count, count)
 
+    def untranslated(self, reader: str, this: Round, count: int) -> np.ndarray:
+        """Sentences of Z. The two rich languages take theirs from opposite places."""
+        assert self.monolingual
+        offset = (reader == self.corners.y) * self.monolingual.count // 2
+        return self.monolingual.slice(offset + this.number * count, count)["source"]
+
+    def made(
+        self,
+        direction: Direction,
+        source: np.ndarray,
+        target: np.ndarray,
+        weights: np.ndarray | float = 1.0,
+    ) -> Examples:
+        return make_examples(source, tagged(target, self._vocabularies.tag(direction[1])), weights)
+
     def through_rare(self, rich: Direction, this: Round, count: int) -> tuple[Examples, Examples]:
         """From true (x, y) and z′, the best translation of x: the E-step's (x, z′) with y as
         `other`, and the M-step's (z′, y). Both are weighted by IBM Model 1."""
         pairs, into_rare = self.true(rich, this, count), (rich[0], self.corners.z)
-        x, y, z = pairs["source"], pairs["target"], self._translate(into_rare, pairs["source"])
+        x, y = pairs["source"], pairs["target"][:, 1:]
+        z = self.translate(into_rare, x)
         weights = self._ibm1_weights(rich[0], x, z)
-        expectation = make_examples(x, self._target(z, self.corners.z), weights) | {
-            "other": y[:, 1:]
-        }
-        return expectation, make_examples(z, y, weights)
+        expectation = self.made(into_rare, x, z, weights) | {"other": y}
+        return expectation, self.made((self.corners.z, rich[1]), z, y, weights)
 
     def from_teacher(self, rich: Direction, this: Round, count: int) -> tuple[Examples, Examples]:
         """From true (x, z) and y′, the translation of x: (y′, z) and (z, y′)."""
-        pairs = self.true((rich[0], self.corners.z), this, count)
-        y, z = self._translate(rich, pairs["source"]), pairs["target"]
-        return make_examples(y, z), make_examples(z[:, 1:], self._target(y, rich[1]))
+        rare = self.corners.z
+        pairs = self.true((rich[0], rare), this, count)
+        y, z = self.translate(rich, pairs["source"]), pairs["target"][:, 1:]
+        return self.made((rich[1], rare), y, z), self.made((rare, rich[1]), z, y)
 
-    def back_translated(
-        self, direction: Direction, this: Round, count: int, temperature: float = 0.0
-    ) -> Examples:
+    def back_translated(self, direction: Direction, this: Round, count: int) -> Examples:
         """Real target sentences, each with a source that the reverse model wrote."""
         source, target = direction
         x, y, z = self.corners
-        if target != z:
+        if target == z:
+            real = self.untranslated(source, this, count)
+        else:
             real = self.true((target, y if target == x else x), this, count)["source"]
-        else:
-            assert self.monolingual
-            # The two rich languages take their sentences from opposite places.
-            offset = (source == y) * self.monolingual.count // 2
-            real = self.monolingual.slice(offset + this.number * count, count)["source"]
-        if (target, source) in self.records:
-            made = self._translate((target, source), real, temperature, this.seed)
-        else:
-            bridge = y if source == x else x
-            made = self._translate((bridge, source), self._translate((target, bridge), real))
-        return make_examples(made, self._target(real, target))
-
-    def _target(self, ids: np.ndarray, language: str) -> np.ndarray:
-        return tagged(ids, self._vocabularies.tag(language))
+        return self.made(direction, self.translate((target, source), real), real)
 
     @cached_property
-    def _ibm1(self) -> dict[Direction, Ibm1]:
-        models = {}
-        for direction in self.corners.rare:
-            if records := self.records.get(direction):
-                pairs = records.slice(0, min(records.count, IBM1_PAIRS))
-                sizes = [self._vocabularies[language].size for language in direction]
-                models[direction] = train_ibm1(
-                    _tokens(pairs["source"]), _tokens(pairs["target"][:, 1:]), *sizes
-                )
-        return models
+    def links(self) -> TokenLinks:
+        """For a joint vocabulary."""
+        return TokenLinks({d: self._ibm1(d).table[:-1] for d in self.records})
+
+    def mutual_links(self, direction: Direction) -> sparse.csr_matrix:
+        there, back = (self._ibm1(d).table[:-1] for d in (direction, (direction[1], direction[0])))
+        return there.multiply(back.T).tocsr()
+
+    def _train_ibm1(self, direction: Direction) -> Ibm1:
+        records = self.records[direction]
+        pairs = records.slice(0, min(records.count, IBM1_PAIRS))
+        sizes = [self._vocabularies[language].size for language in direction]
+        return train_ibm1(_tokens(pairs["source"]), _tokens(pairs["target"][:, 1:]), *sizes)
 
     def _ibm1_weights(self, language: str, x: np.ndarray, z: np.ndarray) -> np.ndarray:
         """Per-token scores with a mean near one. Both directions count, since one alone would
         reward a z′ that repeats a likely word."""
         rare = self.corners.z
-        forward = self._ibm1[language, rare].log_probabilities(_tokens(x), _tokens(z)) / lengths(z)
-        backward = self._ibm1[rare, language].log_probabilities(_tokens(z), _tokens(x)) / lengths(x)
+        forward = self._ibm1((language, rare)).log_probabilities(_tokens(x), _tokens(z)) / lengths(
+            z
+        )
+        backward = self._ibm1((rare, language)).log_probabilities(_tokens(z), _tokens(x)) / lengths(
+            x
+        )
         scores = np.exp((forward + backward) / 2)
         return np.minimum(scores / np.median(scores), MOST_WEIGHT)
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import NetworkConfig
@@ -17,6 +18,8 @@ from tfpivot.networks.layers import (
     value,
 )
 from tfpivot.networks.network import Network
+
+COPYING_GAIN, FORGETTING_BIAS = 1.5, -1.5
 
 
 class Reversed(keras.layers.Layer):
@@ -144,6 +147,23 @@ class RnnSearch(Network):
             keras.Model([encoded, source, previous, seed], states, name="decoder"),
             table,
         )
+
+    @property
+    def source_table(self) -> TokenTable:
+        return self.encoder.get_layer("source_tokens")
+
+    def start_by_copying(self, seed: int) -> None:
+        """The vector of the word attended to then reaches the output layer almost unchanged."""
+        width, hidden = self.settings.width, self.settings.hidden
+        rotation = np.asarray(keras.initializers.Orthogonal(seed=seed)((width, hidden // 2 * 2)))
+        for name, half in zip(("forward", "backward"), np.split(rotation, 2, 1), strict=True):
+            gru, units = self.encoder.get_layer(name), hidden // 2
+            kernel, recurrent, bias = gru.get_weights()  # columns: update, reset, candidate
+            kernel[:, -units:], bias[0, :units] = half, FORGETTING_BIAS
+            gru.set_weights([kernel, recurrent, bias])
+        readout = AttentiveCell(*self.decoder.get_layer("attentive").kernels).readout
+        from_context = np.pad(np.tile(rotation.T, 2), [(hidden, width), (0, 0)])
+        readout.assign_add(COPYING_GAIN * from_context)
 
     def step_decoder(self) -> "RnnSearchSteps":
         return RnnSearchSteps(self)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import NetworkConfig
@@ -67,6 +68,17 @@ class Transformer(Network):
             keras.Model([encoded, source, previous, seed], states, name="decoder"),
             table,
         )
+
+    def start_without_echo(self) -> None:
+        """The last token's vector reaches the output layer, which shares its table, so a young
+        network stammers. Negating half the output's gains hides it; copying is made to match."""
+        signs = (-1.0) ** np.arange(self.settings.width)
+        crossing = range(self.settings.decoder_layers)
+        for weight in (
+            self.decoder.get_layer("decoder_norm").gain,
+            *(self.decoder.get_layer(f"decoder_{n}_cross").out for n in crossing),
+        ):
+            weight.assign(weight.numpy() * signs)
 
     def step_decoder(self) -> "TransformerSteps":
         return TransformerSteps(self)

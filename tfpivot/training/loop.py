@@ -239,11 +239,12 @@ class Trainer:
             raise SystemExit(128 + (self._signal or signal.SIGTERM))
 
     def _save(self) -> None:
-        live = {"weights": snapshot(self._weights), "optimiser": snapshot(self._optimiser)}
+        weights = snapshot(self._weights)
         # An update can overflow although the loss before it was finite.
-        if not all(np.isfinite(weight).all() for weight in live["weights"].values()):
+        if not all(np.isfinite(weight).all() for weight in weights.values()):
             raise _diverged(self.position.step)
         if self._devices.is_chief:
+            live = {"weights": weights, "optimiser": snapshot(self._optimiser)}
             Checkpoint(self.position, self._kept | live).write(self._checkpoint_path)
         self._saved = time.monotonic()
 
