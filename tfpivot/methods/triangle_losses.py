@@ -14,6 +14,8 @@ from tfpivot.networks.losses import token_losses
 from tfpivot.networks.network import Network
 from tfpivot.training.objective import Measures, Pass
 
+KL_WEIGHT = 0.4  # at full weight, the two models come to agree by heeding their sources less
+
 
 def half_and_half(generated: Examples, true: Examples) -> Examples:
     """Equally many of each, matched by length so that batches need little padding."""
@@ -86,7 +88,7 @@ class EStep(MStep):
             divergence = policy_gradient_losses(from_x, from_y)
         else:
             logits = _logits(self.network, states), _logits(self.guide, guide_states)
-            divergence = tf.reduce_sum(
+            divergence = KL_WEIGHT * tf.reduce_sum(
                 tf.where(labels != PAD, next_token_divergences(*logits), 0.0), 1
             )
         tokens = tf.cast(self.target_tokens(batch), tf.float32)
