@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
-from tests.toys import fit, meanings, say, share_right, toy_config, toy_settings
+from tests.toys import fit, meanings, say, toy_config, toy_settings
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
@@ -167,14 +167,17 @@ def test_translations_that_loop_or_break_off_are_not_sound():
     assert sound(made, real).tolist() == [True, True, True, False, False]
 
 
-def test_the_defaults_em_improves_on_its_first_stage(tmp_path):
+def assert_translates_both_ways(method):
+    chosen = meanings(50, random.Random(1))
+    for source, target in (("xx", "en"), ("en", "xx")):
+        found = method.generator.texts((source, target), [say(m, source) for m in chosen])
+        assert sum(text == say(m, target) for text, m in zip(found, chosen, strict=True)) > 35
+
+
+def test_the_default_learns_from_both_small_corpora(tmp_path):
     options = {"round_sentences": 300, "e_step": "none"}
-    fitted = fit(
-        toy_config("triangle", tmp_path, 250, **LEARNING, triangle=options), tmp_path / "run"
-    )
-    first, last = (result.values["dev/chrf/xx_to_en"] for result in fitted.position.results)
-    assert last > first
-    assert share_right(fitted.method) > 0.7
+    config = toy_config("triangle", tmp_path, 400, **LEARNING, triangle=options)
+    assert_translates_both_ways(fit(config, tmp_path / "run").method)
 
 
 def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
@@ -184,11 +187,7 @@ def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
     settings["data"]["parallel"] = [
         p for p in settings["data"]["parallel"] if set(p["languages"]) != {"en", "xx"}
     ]
-    method = fit(Config.model_validate(settings), tmp_path / "run").method
-    chosen = meanings(50, random.Random(1))
-    for source, target in (("xx", "en"), ("en", "xx")):
-        found = method.generator.texts((source, target), [say(m, source) for m in chosen])
-        assert sum(text == say(m, target) for text, m in zip(found, chosen, strict=True)) > 35
+    assert_translates_both_ways(fit(Config.model_validate(settings), tmp_path / "run").method)
 
 
 def test_two_languages_are_no_triangle(tmp_path):

@@ -46,14 +46,14 @@ class Triangle(Method):
             return [self._small_corpora(1.0)]
         opening = self._all_pairs if recipe == "shared" else self._small_corpora
         teachers = [partial(self._teacher, direction) for direction in self.corners.rich]
-        later: list[tuple[Callable[[float], Stage], float]] = {
+        later: dict[str, list[tuple[Callable[[float], Stage], float]]] = {
             "shared": [(self._shared_em, 1.0)],
             "teacher_student": [*((one, 0.25) for one in teachers), (self._teacher_student, 0.5)],
             "back_translation": [(self._back_translation, 1.0)],
             "ta_nmt": [(self._em, 1.0)],
             "ta_nmt_gi": [(self._back_translation, 0.5), (self._em, 0.5)],
-        }[recipe]
-        stages = [stage((1 - first) * share) for stage, share in later]
+        }
+        stages = [stage((1 - first) * share) for stage, share in later[recipe]]
         return [opening(first), *stages] if first else stages
 
     # Our recipe: one network for all six directions.
