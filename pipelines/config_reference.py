@@ -48,6 +48,7 @@ def reference() -> str:
         lines.append("")
     cases = {f"network `{kind}`": settings for kind, settings in presets.BY_NETWORK.items()}
     cases |= {f"method `{method}`": settings for method, settings in presets.BY_METHOD.items()}
+    cases["method `triangle`, recipe `shared`"] = presets.SHARED_TRIANGLE
     cases |= {
         f"preset `{p}`, network `{k}`": s for (p, k), s in presets.BY_PRESET_AND_NETWORK.items()
     }

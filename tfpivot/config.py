@@ -24,6 +24,8 @@ class VocabularyConfig(Section):
     """Subwords, which can spell any text, or the image-pivot paper's lower-cased words."""
     size: Annotated[int, Field(ge=300, le=250_000)] = 5000
     """The most tokens. It shrinks for a small corpus and grows to hold a large alphabet."""
+    fold_capitals: bool = False
+    """`sentencepiece` only: "Word" takes the tokens of "word", after one that marks the capital."""
     min_count: PositiveInt = 5
     """`words` only: rarer words become `<unk>`."""
 
@@ -68,8 +70,10 @@ class TrainingConfig(Section):
     """Sentences in one step. It replaces `batch_tokens`."""
     accumulation: PositiveInt = 1
     """Work through each batch in this many parts, to need less memory. The result is the same."""
+    optimiser: Literal["adam", "muon"] = "adam"
+    """Transformer only: `muon` gains more from each step. Token vectors always use Adam."""
     learning_rate: PositiveFloat = 0.003
-    """Adam's peak rate."""
+    """The peak rate."""
     warmup_steps: NonNegativeInt = 300
     """Steps over which the rate rises."""
     cooldown: Share = 0.5
@@ -188,6 +192,8 @@ class Config(Section):
         )
         if one_model and not self.network.shared:
             raise ValueError(f"method {self.method} needs one shared transformer as its `network`")
+        if self.training.optimiser == "muon" and self.network.kind != "transformer":
+            raise ValueError("`training.optimiser: muon` needs `network.kind: transformer`")
         if not self.triangle.pretrain_share and not self.training.init_from:
             raise ValueError("`triangle.pretrain_share: 0` needs `training.init_from`")
         return self

@@ -24,6 +24,13 @@ BY_METHOD: dict[str, Settings] = {
     },
 }
 
+SHARED_TRIANGLE: Settings = {
+    "vocabulary": {"fold_capitals": True},
+    "network": {"dropout": 0.1},
+    "training": {"optimiser": "muon"},
+    "triangle": {"pretrain_share": 0.2},
+}
+
 _GPU_RECURRENT: Settings = {
     "network": {"width": 512, "hidden": 1024},
     "vocabulary": {"size": 8000},
@@ -71,6 +78,7 @@ def with_defaults(given: dict[str, Any]) -> dict[str, Any]:
         {"network": {"kind": kind}},
         BY_NETWORK.get(kind, {}),
         BY_METHOD.get(method, {}),
+        SHARED_TRIANGLE if method == "triangle" and not _is_papers_triangle(given) else {},
         BY_PRESET_AND_NETWORK.get((preset, kind), {}),
     ]
     if _is_papers_triangle(given):

@@ -82,6 +82,7 @@ def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> It
         if not devices.is_chief:
             own = RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         stack.enter_context(own.locked())
+        config = run.as_begun(config)
         own.open(config, corpus)
         resumed = Checkpoint.read(run.checkpoint) if run.checkpoint.exists() else None
         earlier = None if resumed else _earlier_run(config)

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from tfpivot.alignment.token_links import TokenLinks
 from tfpivot.data.tokens import END
-from tfpivot.methods.embedding_start import vectors_from_links
+from tfpivot.networks.linked_vectors import vectors_from_links
 
 SIZE, UNLINKED = 41, 40
 FIRST = {"x": 10, "y": 20, "z": 30}  # ten tokens each, which translate in order
@@ -42,5 +42,6 @@ def test_most_tokens_carry_over_through_a_third_language():
 
 
 def test_tokens_start_nearest_to_their_translations():
-    vectors = vectors_from_links(np.random.default_rng(0).normal(size=(SIZE, 64)), LINKS.mutual)
+    links = table("x", "y") + table("x", "z")
+    vectors = vectors_from_links(np.random.default_rng(0).normal(size=(SIZE, 64)), links)
     assert (vectors[30:40] @ vectors[20:30].T).argmax(1).tolist() == list(range(10))

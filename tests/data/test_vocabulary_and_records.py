@@ -45,6 +45,26 @@ def test_the_graph_normalises_as_the_readers_do(text):
     assert sentences.normalise(tf.constant([text])).numpy()[0].decode() == normalise(text)
 
 
+@pytest.fixture(scope="module")
+def folding():
+    texts = [*TEXT, "Ẓriɣ straße ǆa ıslak σας"]
+    learned = Vocabularies.learn({"a": texts}, VocabularyConfig(fold_capitals=True), joint=True)
+    return Vocabularies.from_json(learned.to_json())["a"]
+
+
+@given(any_text | st.text("⇧ DdOoGgẒẓRrSsßǄǅǆAaIıΣσςα", max_size=12))
+@example("⇧ dog ⇧Dog ⇧⇧ DOG McDog Ẓriɣ ⇧")
+def test_any_text_survives_the_folding_of_capitals(folding, text):
+    text = normalise(text.replace("▁", " "))
+    assert folding.texts(folding.ids([text])) == [text]
+
+
+def test_a_capital_costs_one_token_and_a_stray_mark_is_dropped(folding):
+    (mark, *rest), small = (folding.ids([text])[0].tolist() for text in ("Dog runs", "dog runs"))
+    assert rest == small
+    assert folding.texts(np.array([[mark, mark, *small]], np.int32)) == ["Dog runs"]
+
+
 def test_a_small_corpus_shrinks_the_vocabulary_and_says_so(caplog, monkeypatch):
     monkeypatch.setattr(logging.getLogger("tfpivot"), "propagate", True)
     with caplog.at_level(logging.INFO, "tfpivot"):

@@ -8,9 +8,8 @@ from tfpivot.config import TrainingConfig
 from tfpivot.data.examples import tagged
 from tfpivot.data.tokens import END, PAD
 from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.output_layer import drawn
 from tfpivot.decoding.reference import reference_beam
-from tfpivot.decoding.search import MAX_OUTPUT_TOKENS, Sampler, Search
+from tfpivot.decoding.search import MAX_OUTPUT_TOKENS, Search
 from tfpivot.methods.supervised import Likelihood
 from tfpivot.networks.translators import KINDS
 from tfpivot.training.devices import available_devices
@@ -75,12 +74,12 @@ def test_greedy_search_takes_the_likeliest_token_and_reports_its_score(network, 
         assert float(score[0]) == pytest.approx(total / ((5 + len(tokens)) / 6) ** ALPHA, abs=1e-3)
 
 
-@pytest.mark.parametrize("kind", ["beam", "sampled"])
+@pytest.mark.parametrize("kind", ["beam", "greedy"])
 def test_a_translation_does_not_depend_on_its_batch(search, kind):
     def one(source):
         if kind == "beam":
             return search.beam(source, TAG, 3)
-        return search.greedy(source, TAG, Sampler(tf.constant(7), tf.constant(1.0)))
+        return search.greedy(source, TAG)
 
     together, alone = run(lambda source: (one(source), search_in_chunks(one, source, 1)))
     assert words(together.tokens[:, 0]) == words(alone.tokens[:, 0])
@@ -90,11 +89,3 @@ def test_alternatives_are_distinct_and_best_first(search):
     found = run(lambda source: search.beam(source, TAG, 4, wanted=3))
     assert (np.diff(found.scores) <= 0).all()
     assert len(set(map(tuple, words(found.tokens[np.argmax(found.scores[:, -1])])))) == 3
-
-
-def test_draws_follow_the_distribution():
-    probabilities = np.zeros(64)
-    probabilities[[2, 31, 40, 63]] = 0.1, 0.2, 0.3, 0.4
-    log_probs = tf.constant(np.tile(np.log(probabilities + 1e-30), (20_000, 1)), tf.float32)
-    tokens = drawn(log_probs, tf.random.stateless_uniform([20_000, 2], [0, 0]), 1.0)
-    np.testing.assert_allclose(np.bincount(tokens, minlength=64) / 20_000, probabilities, atol=0.01)

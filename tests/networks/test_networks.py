@@ -1,9 +1,13 @@
+import random
+
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from scipy import sparse
 
 from tests.networks.tiny import SEED, SOURCE, TARGET, logits_of, tiny_network
+from tfpivot.config import NetworkConfig
 from tfpivot.networks.attention import inverse_rms, rms_normalise
 from tfpivot.networks.layers import SeededDropout
 from tfpivot.networks.losses import token_losses
@@ -92,3 +96,15 @@ def test_dropout_follows_its_rate_and_its_seed():
     np.testing.assert_array_equal(layer(x, SEED, training=True), dropped)
     assert (layer(x, SEED + 1, training=True).numpy() != dropped).any()
     np.testing.assert_array_equal(layer(x, SEED, training=False), x)
+
+
+@pytest.mark.parametrize("kind", ["transformer", "rnnsearch"])
+def test_started_from_links_a_network_favours_the_linked_token_and_does_not_echo(kind):
+    random.seed(0)
+    network = KINDS[kind](NetworkConfig(kind=kind, shared=False), 200, 200, name=kind)
+    words, partners, previous = np.arange(10, 50), np.arange(60, 100), np.arange(110, 150)
+    network.start_from_links(sparse.csr_matrix((np.ones(40), (words, partners)), (200, 200)), 0)
+    source, previous = (ids[:, None].astype(np.int32) for ids in (words, previous))
+    logits = logits_of(network, source, previous)[:, 0]
+    assert (logits[:, partners].argmax(1) == np.arange(40)).mean() > 0.9
+    assert (logits.argmax(1) == previous[:, 0]).mean() < 0.1

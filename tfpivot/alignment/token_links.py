@@ -27,10 +27,6 @@ class TokenLinks:
             (a, b): _strongest(table.multiply(tables[b, a].T.sqrt()).tocsr())
             for (a, b), table in tables.items()
         }
-        self.mutual: sparse.csr_matrix = sum(
-            table.multiply(tables[b, a].T) for (a, b), table in tables.items()
-        )
-        """Symmetric. High only where each token is the other's likely translation."""
 
     def token_by_token(
         self, direction: Direction, ids: np.ndarray, rng: np.random.Generator

@@ -17,6 +17,7 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from tfpivot.config import VocabularyConfig
+from tfpivot.data.capitals import Rules, capital_rules
 from tfpivot.data.tokens import END, FIRST_TAG, PAD, UNKNOWN
 
 log = logging.getLogger(__name__)
@@ -78,16 +79,21 @@ class Subwords(Vocabulary):
         return processor.id_to_piece(list(range(self.size)))
 
     @classmethod
-    def learn(cls, texts: list[str], tags: list[str], size: int) -> "Subwords":
-        letters = Counter("".join(texts))
+    def learn(cls, texts: list[str], tags: list[str], settings: VocabularyConfig) -> "Subwords":
+        size, letters = settings.size, Counter("".join(texts))
         # A letter seen once is spelt in bytes, which also gives the byte tokens some training.
         alphabet = sum(count > 1 for count in letters.values())
         coverage = 1 - (len(letters) - alphabet) / letters.total()
+        # Text comes normalised. With no rule at all, the op prints a notice at every load.
+        rules = {"normalization_rule_tsv": {"\xa0": " "}}
+        if settings.fold_capitals:
+            reading, rules["denormalization_rule_tsv"] = capital_rules(texts)
+            rules["normalization_rule_tsv"] |= reading
         model = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder:
-            # Text comes normalised. With no rule at all, the op prints a notice at every load.
-            rules = Path(folder, "rules.tsv")
-            rules.write_text("A0\t20\n")
+            rule_files: dict[str, Any] = {
+                name: _rule_file(Path(folder, name), table) for name, table in rules.items()
+            }
             sentencepiece.SentencePieceTrainer.train(
                 sentence_iterator=iter(texts),
                 model_writer=model,
@@ -99,7 +105,6 @@ class Subwords(Vocabulary):
                 character_coverage=max(coverage, 0.98),
                 byte_fallback=True,
                 split_digits=True,
-                normalization_rule_tsv=str(rules),
                 max_sentence_length=1 << 16,
                 pad_id=PAD,
                 eos_id=END,
@@ -107,6 +112,7 @@ class Subwords(Vocabulary):
                 bos_id=-1,
                 control_symbols=tags,
                 minloglevel=2,
+                **rule_files,
             )
         vocabulary = cls(model.getvalue())
         if vocabulary.size < size:
@@ -114,6 +120,14 @@ class Subwords(Vocabulary):
                 "The text is small: the vocabulary has %d tokens, not %d.", vocabulary.size, size
             )
         return vocabulary
+
+
+def _rule_file(path: Path, rules: Rules) -> str:
+    def codes(text: str) -> str:
+        return " ".join(f"{ord(character):X}" for character in text)
+
+    path.write_text("".join(f"{codes(old)}\t{codes(new)}\n" for old, new in rules.items()))
+    return str(path)
 
 
 def _split_words(texts: tf.Tensor) -> tf.RaggedTensor:
@@ -185,9 +199,7 @@ class Vocabularies:
         def learn_one(of: list[str]) -> Vocabulary:
             if settings.kind == "words":
                 return Words.learn([text for name in of for text in texts[name]], tags, settings)
-            return Subwords.learn(
-                list(_balanced([texts[name] for name in of])), tags, settings.size
-            )
+            return Subwords.learn(list(_balanced([texts[name] for name in of])), tags, settings)
 
         if joint:
             return cls(dict.fromkeys(languages, learn_one(languages)))

@@ -48,17 +48,3 @@ def likeliest(log_probs: tf.Tensor) -> tf.Tensor:
     grouped = tf.reshape(log_probs, [-1, log_probs.shape[1] // GROUP, GROUP])
     group = tf.argmax(tf.reduce_max(grouped, 2), 1, tf.int32)
     return group * GROUP + tf.argmax(tf.gather(grouped, group, batch_dims=1), 1, tf.int32)
-
-
-def drawn(log_probs: tf.Tensor, uniform: tf.Tensor, temperature: tf.Tensor) -> tf.Tensor:
-    """A sample per row, given two uniform numbers: one picks a group and one a token in it."""
-
-    def pick(weights: tf.Tensor, point: tf.Tensor) -> tf.Tensor:
-        running = tf.cumsum(weights, 1)
-        return tf.math.count_nonzero(running <= point[:, None] * running[:, -1:], 1, dtype=tf.int32)
-
-    grouped = tf.reshape(
-        tf.nn.softmax(log_probs / temperature), [-1, log_probs.shape[1] // GROUP, GROUP]
-    )
-    group = pick(tf.reduce_sum(grouped, 2), uniform[:, 0])
-    return group * GROUP + pick(tf.gather(grouped, group, batch_dims=1), uniform[:, 1])

@@ -1,4 +1,4 @@
-"""Greedy, sampling and beam search as graph loops. Finished sentences leave the batch."""
+"""Greedy and beam search as graph loops. Finished sentences leave the batch."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfpivot.data.tokens import END
 from tfpivot.decoding.interface import StepDecoder, Tensors
-from tfpivot.decoding.output_layer import IMPOSSIBLE, OutputLayer, drawn, likeliest
+from tfpivot.decoding.output_layer import IMPOSSIBLE, OutputLayer, likeliest
 
 MAX_OUTPUT_TOKENS = 512
 LOOKAHEAD = 1
@@ -25,20 +25,6 @@ def length_limits(source: tf.Tensor) -> tf.Tensor:
 
 def length_penalty(length: tf.Tensor, alpha: float) -> tf.Tensor:
     return tf.pow((5.0 + tf.cast(length, tf.float32)) / 6.0, alpha)
-
-
-class Sampler:
-    """Draws that depend on the seed and the sentence alone, not on its batch or its device."""
-
-    def __init__(self, seed: tf.Tensor, temperature: tf.Tensor) -> None:
-        self._uniform = tf.random.stateless_uniform([65521, 2], tf.stack([seed, 0]), 0, 0.99999)
-        self._temperature = temperature
-
-    def draw(self, log_probs: tf.Tensor, source: tf.Tensor, position: tf.Tensor) -> tf.Tensor:
-        salts = tf.range(1, tf.shape(source, tf.int64)[1] + 1) ** 2 * 7919
-        start = tf.reduce_sum(tf.cast(source, tf.int64) * salts, 1)
-        places = (start + tf.cast(position, tf.int64)) % self._uniform.shape[0]
-        return drawn(log_probs, tf.gather(self._uniform, places), self._temperature)
 
 
 class _Greedy(NamedTuple):
@@ -73,8 +59,7 @@ class Search:
         self.alpha = alpha
         self._penalties = length_penalty(tf.range(MAX_OUTPUT_TOKENS + 1), alpha)
 
-    def greedy(self, source: tf.Tensor, tag: tf.Tensor, sampler: Sampler | None = None) -> Found:
-        """The likeliest token at each step or, given a sampler, a drawn one."""
+    def greedy(self, source: tf.Tensor, tag: tf.Tensor) -> Found:
         limits = length_limits(source)
         count = tf.shape(source)[0]
 
@@ -82,11 +67,7 @@ class Search:
             position, rows = state.position, state.rows
             states, cache = self.decoder.step(state.tokens, position, state.memory, state.cache)
             log_probs = tf.nn.log_softmax(self.output.logits(states, position))
-            if sampler is None:
-                tokens = likeliest(log_probs)
-            else:
-                tokens = sampler.draw(log_probs, tf.gather(source, rows), position)
-            tokens = tf.where(position + 1 < tf.gather(limits, rows), tokens, END)
+            tokens = tf.where(position + 1 < tf.gather(limits, rows), likeliest(log_probs), END)
             places = tf.stack([rows, tf.fill(tf.shape(rows), position)], 1)
             gains = tf.gather(log_probs, tokens, batch_dims=1)
             keep = tf.where(tokens != END)[:, 0]

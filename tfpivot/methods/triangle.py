@@ -2,6 +2,7 @@
 with its baselines."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import tensorflow as tf
@@ -10,15 +11,12 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, concatenate, in_batches
-from tfpivot.methods.embedding_start import vectors_from_links, vectors_from_partners
 from tfpivot.methods.method import Job, Method
 from tfpivot.methods.supervised import Likelihood, parallel_stage
 from tfpivot.methods.triangle_losses import EStep, MStep, half_and_half
 from tfpivot.methods.triangle_mixture import Mixture
 from tfpivot.methods.triangle_pairs import TrianglePairs
 from tfpivot.methods.triangle_validation import reward_samples, validate_triangle
-from tfpivot.networks.rnnsearch import RnnSearch
-from tfpivot.networks.transformer import Transformer
 from tfpivot.training.objective import Objective
 from tfpivot.training.stage import Generated, Round, Stage, Validation
 
@@ -60,10 +58,10 @@ class Triangle(Method):
 
     def _all_pairs(self, share: float) -> Stage:
         def generate(this: Round) -> Generated:
-            self._start_from_links(self.corners.rich[:1], this)
-            return {
-                "cross_entropy": Mixture(self.pairs).with_token_by_token(this, self.pairs.links)
-            }
+            if self._is_new(this):
+                links = self.pairs.mutual_links([(a, b) for a, b in self.pairs.records if a < b])
+                self.networks[self.corners.rich[0]].start_from_links(links, this.seed)
+            return {"cross_entropy": Mixture(self.pairs).with_token_by_token(this)}
 
         objectives = {"cross_entropy": self._likelihood(self.corners.rich[0])}
         stage = self._stage("all pairs", share, objectives, generate)
@@ -75,23 +73,21 @@ class Triangle(Method):
         network = self.networks[self.corners.rich[0]]
         objectives = {"m_step": self._likelihood(self.corners.rich[0])}
         # An E-step needs a p(z|y) that true pairs have taught.
-        kind = self.options.e_step if pairs.records.keys() >= set(self.corners.rare) else "none"
+        kind = self.options.e_step if pairs.has_both_small_corpora else "none"
         if kind != "none":
             objectives["e_step"] = EStep(network, network, kind, self.smoothing)
 
         def generate(this: Round) -> Generated:
-            made = {"m_step": Mixture(pairs).with_translations(this)}
+            mixture = Mixture(pairs)
+            bridged = mixture.bridged(this)
+            made = {"m_step": mixture.with_translations(this, bridged)}
             if kind != "none":
-                count = pairs.round_size // 2 + 1
                 made["e_step"] = concatenate(
-                    [
-                        self._mixed((x, z), pairs.through_rare((x, y), this, count)[0], this)
-                        for x, y in self.corners.rich
-                    ]
+                    [self._mixed((one.rich[0], z), pairs.weighted(one)[0], this) for one in bridged]
                 )
             return made
 
-        return self._stage("EM", share, objectives, generate, guarded=True)
+        return self._em_stage(share, objectives, generate)
 
     # The paper's recipes: a network for each of the four rare directions.
 
@@ -99,7 +95,9 @@ class Triangle(Method):
         objectives = {signature_name(d): self._likelihood(d) for d in self.corners.rare}
 
         def generate(this: Round) -> Generated:
-            self._start_from_links(self.corners.rare, this)
+            if self._is_new(this):
+                for d in self.corners.rare:
+                    self.networks[d].start_from_links(self.pairs.mutual_links([d]), this.seed)
             return {
                 signature_name(d): self.pairs.true(d, this, self.pairs.round_size)
                 for d in self.corners.rare
@@ -147,14 +145,13 @@ class Triangle(Method):
         def generate(this: Round) -> Generated:
             made = {}
             for x, y in self.corners.rich:
-                expectation, maximisation = self.pairs.through_rare(
-                    (x, y), this, self.pairs.round_size
-                )
+                bridged = self.pairs.bridged((x, y), this, self.pairs.round_size)
+                expectation, maximisation = self.pairs.weighted(bridged)
                 made[f"e_step/{x}_to_{z}"] = self._mixed((x, z), expectation, this)
                 made[f"m_step/{z}_to_{y}"] = self._mixed((z, y), maximisation, this)
             return {name: made[name] for name in objectives}
 
-        return self._stage("EM", share, objectives, generate, guarded=True)
+        return self._em_stage(share, objectives, generate)
 
     def _mixed_stage(
         self,
@@ -174,26 +171,27 @@ class Triangle(Method):
 
     # What the recipes share.
 
-    def _start_from_links(self, directions: list[Direction], this: Round) -> None:
-        """A few thousand pairs are too few for gradient descent to match up the rarer words."""
-        if this.number or self.config.training.init_from:
-            return
-        for direction in directions:
-            network = self.networks[direction]
-            targets = network.target_table.vectors
-            if isinstance(network, Transformer):
-                targets.assign(vectors_from_links(targets.numpy(), self.pairs.links.mutual))
-                network.start_without_echo()
-            elif isinstance(network, RnnSearch):
-                sources, links = network.source_table.vectors, self.pairs.mutual_links(direction)
-                sources.assign(vectors_from_partners(sources.numpy(), links, targets.numpy()))
-                network.start_by_copying(this.seed)
+    def _is_new(self, this: Round) -> bool:
+        return not (this.number or self.config.training.init_from)
 
     def _likelihood(self, direction: Direction) -> Objective:
         return Likelihood(self.networks[direction], self.smoothing)
 
     def _mixed(self, direction: Direction, generated: Examples, this: Round) -> Examples:
         return half_and_half(generated, self.pairs.true(direction, this, len(generated["source"])))
+
+    def _em_stage(
+        self, share: float, objectives: dict[str, Objective], generate: Callable[[Round], Generated]
+    ) -> Stage:
+        def validate() -> Validation:
+            result = validate_triangle(self, self.corners)
+            if self.pairs.has_both_small_corpora:
+                result.samples["rewards"] = reward_samples(self, self.pairs)
+            return result
+
+        return replace(
+            self._stage("EM", share, objectives, generate, guarded=True), validate=validate
+        )
 
     def _stage(
         self,
@@ -226,12 +224,7 @@ class Triangle(Method):
                 )
             return tf.data.Dataset.zip(passes)
 
-        def validate() -> Validation:
-            result = validate_triangle(self, self.corners)
-            if name == "EM" and self.pairs.records.keys() >= set(self.corners.rare):
-                result.samples["rewards"] = reward_samples(self, self.pairs)
-            return result
-
+        validate = partial(validate_triangle, self, self.corners)
         rounds = self.pairs.records[self.corners.rich[0]].count / self.pairs.round_size
         return Stage(
             name, share, objectives, batches, validate, generate, rounds, may_keep_start=guarded

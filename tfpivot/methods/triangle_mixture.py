@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from tfpivot.alignment.token_links import TokenLinks
-from tfpivot.corpus.contents import Direction
 from tfpivot.data.examples import Examples, concatenate, lengths, select, within_limit
 from tfpivot.data.tokens import END
-from tfpivot.methods.triangle_pairs import TrianglePairs
+from tfpivot.methods.triangle_pairs import Bridged, TrianglePairs
 from tfpivot.training.stage import Round
 
 # Sentences for each direction, as shares of a round's size.
@@ -18,7 +16,7 @@ class Mixture:
     def __init__(self, pairs: TrianglePairs) -> None:
         self._pairs, self._rich, self._rare = pairs, pairs.corners.rich, pairs.corners.z
 
-    def with_token_by_token(self, this: Round, links: TokenLinks) -> Examples:
+    def with_token_by_token(self, this: Round) -> Examples:
         """Real targets whose sources the links made, while the network cannot yet make them."""
         pairs, z, rng = self._pairs, self._rare, np.random.default_rng(this.seed)
         parts = self._true(this)
@@ -27,31 +25,24 @@ class Mixture:
             if pairs.monolingual:
                 real[x, z] = pairs.untranslated(x, this, self._monolingual_count())
             parts += [
-                pairs.made(d, links.token_by_token((d[1], d[0]), ids, rng), ids)
+                pairs.made(d, pairs.links.token_by_token((d[1], d[0]), ids, rng), ids)
                 for d, ids in real.items()
             ]
         return concatenate(parts)
 
-    def with_translations(self, this: Round) -> Examples:
-        pairs, z = self._pairs, self._rare
-        parts = self._true(this)
-        for x, y in self._rich:
-            rich = pairs.true((x, y), this, self._count(THROUGH_RARE))
-            in_x, in_y = rich["source"], rich["target"][:, 1:]
-            if (x, z) in pairs.records:
-                in_z = pairs.translate((x, z), in_x)
-            else:
-                in_z = pairs.translate((y, z), in_y)
-            parts.append(self._if_sound((z, y), in_z, in_y))
+    def bridged(self, this: Round) -> list[Bridged]:
+        return [self._pairs.bridged(rich, this, self._count(THROUGH_RARE)) for rich in self._rich]
+
+    def with_translations(self, this: Round, bridged: list[Bridged]) -> Examples:
+        pairs, z, made = self._pairs, self._rare, []
+        for (x, y), _, in_y, in_z in bridged:
+            made.append(pairs.made((z, y), in_z, in_y))
             if (y, z) not in pairs.records:
-                small = pairs.true((x, z), this, self._count(TEACHER))
-                made = pairs.translate((x, y), small["source"])
-                parts.append(self._if_sound((y, z), made, small["target"][:, 1:]))
+                made.append(pairs.from_teacher((x, y), this, self._count(TEACHER))[0])
             if pairs.monolingual:
-                real = pairs.untranslated(x, this, self._monolingual_count())
-                made = pairs.translate((z, x), real)
-                parts.append(self._if_sound((x, z), made, real))
-        return within_limit(concatenate(parts))
+                made.append(pairs.back_translated((x, z), this, self._monolingual_count()))
+        kept = [select(part, sound(part["source"], part["target"][:, 1:])) for part in made]
+        return within_limit(concatenate(self._true(this) + kept))
 
     def _true(self, this: Round) -> list[Examples]:
         parts = []
@@ -68,9 +59,6 @@ class Mixture:
     def _monolingual_count(self) -> int:
         assert self._pairs.monolingual
         return min(self._pairs.monolingual.count, self._count(MONOLINGUAL))
-
-    def _if_sound(self, direction: Direction, made: np.ndarray, real: np.ndarray) -> Examples:
-        return select(self._pairs.made(direction, made, real), sound(made, real))
 
 
 def sound(made: np.ndarray, real: np.ndarray) -> np.ndarray:

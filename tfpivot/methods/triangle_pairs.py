@@ -1,16 +1,17 @@
 """The true and the generated pairs that a round of triangle training can draw on."""
 
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from tfpivot.alignment.ibm1 import Ibm1, train_ibm1
 from tfpivot.alignment.token_links import TokenLinks
-from tfpivot.corpus.contents import Direction
+from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, lengths, make_examples, tagged
-from tfpivot.data.records import Records
+from tfpivot.data.records import Records, Texts
 from tfpivot.data.tokens import END
 from tfpivot.methods.method import Method
 from tfpivot.training.stage import Round
@@ -19,12 +20,21 @@ IBM1_PAIRS = 12_000
 MOST_WEIGHT = 2.0
 
 
+class Bridged(NamedTuple):
+    """True pairs of a rich direction, each with z′, its translation into the rare language."""
+
+    rich: Direction
+    x: np.ndarray
+    y: np.ndarray
+    z: np.ndarray
+
+
 class TrianglePairs:
     def __init__(self, method: Method, corners: Corners) -> None:
         self._method, self.corners = method, corners
         self._vocabularies, self.translate = method.job.vocabularies, method.generator.ids
         self.records = {
-            direction: method.pair_records([direction])
+            direction: self._pair_records(direction)
             for direction in corners.rare + corners.rich
             if method.corpus.parallel.pairs(direction)
         }
@@ -34,6 +44,10 @@ class TrianglePairs:
         self.round_size = min(
             method.config.triangle.round_sentences, self.records[corners.rich[0]].count
         )
+
+    @property
+    def has_both_small_corpora(self) -> bool:
+        return self.records.keys() >= set(self.corners.rare)
 
     def true(self, direction: Direction, this: Round, count: int) -> Examples:
         return self.records[direction].slice(this.number * count, count)
@@ -53,14 +67,19 @@ class TrianglePairs:
     ) -> Examples:
         return make_examples(source, tagged(target, self._vocabularies.tag(direction[1])), weights)
 
-    def through_rare(self, rich: Direction, this: Round, count: int) -> tuple[Examples, Examples]:
-        """From true (x, y) and z′, the best translation of x: the E-step's (x, z′) with y as
-        `other`, and the M-step's (z′, y). Both are weighted by IBM Model 1."""
-        pairs, into_rare = self.true(rich, this, count), (rich[0], self.corners.z)
+    def bridged(self, rich: Direction, this: Round, count: int) -> Bridged:
+        """z′ comes from x or, if that language has no small corpus, from y."""
+        pairs, rare = self.true(rich, this, count), self.corners.z
         x, y = pairs["source"], pairs["target"][:, 1:]
-        z = self.translate(into_rare, x)
+        language, source = (rich[0], x) if (rich[0], rare) in self.records else (rich[1], y)
+        return Bridged(rich, x, y, self.translate((language, rare), source))
+
+    def weighted(self, bridged: Bridged) -> tuple[Examples, Examples]:
+        """The E-step's (x, z′) with y as `other`, and the M-step's (z′, y), both weighted by
+        IBM Model 1."""
+        rich, x, y, z = bridged
         weights = self._ibm1_weights(rich[0], x, z)
-        expectation = self.made(into_rare, x, z, weights) | {"other": y}
+        expectation = self.made((rich[0], self.corners.z), x, z, weights) | {"other": y}
         return expectation, self.made((self.corners.z, rich[1]), z, y, weights)
 
     def from_teacher(self, rich: Direction, this: Round, count: int) -> tuple[Examples, Examples]:
@@ -85,9 +104,19 @@ class TrianglePairs:
         """For a joint vocabulary."""
         return TokenLinks({d: self._ibm1(d).table[:-1] for d in self.records})
 
-    def mutual_links(self, direction: Direction) -> sparse.csr_matrix:
-        there, back = (self._ibm1(d).table[:-1] for d in (direction, (direction[1], direction[0])))
-        return there.multiply(back.T).tocsr()
+    def mutual_links(self, directions: list[Direction]) -> sparse.csr_matrix:
+        """[source, target], high only where each token is the other's likely translation."""
+        return sum(
+            self._ibm1((a, b)).table[:-1].multiply(self._ibm1((b, a)).table[:-1].T).tocsr()
+            for a, b in directions
+        )
+
+    def _pair_records(self, direction: Direction) -> Records:
+        method, parallel = self._method, self._method.corpus.parallel
+        pairs = parallel.pairs(direction)
+        if method.config.triangle.recipe == "shared" and direction in self.corners.rare:
+            pairs = pairs + self.corners.implied_pairs(parallel, direction)
+        return method.job.store.records(signature_name(direction), [Texts(direction, pairs)])
 
     def _train_ibm1(self, direction: Direction) -> Ibm1:
         records = self.records[direction]
@@ -98,13 +127,9 @@ class TrianglePairs:
     def _ibm1_weights(self, language: str, x: np.ndarray, z: np.ndarray) -> np.ndarray:
         """Per-token scores with a mean near one. Both directions count, since one alone would
         reward a z′ that repeats a likely word."""
-        rare = self.corners.z
-        forward = self._ibm1((language, rare)).log_probabilities(_tokens(x), _tokens(z)) / lengths(
-            z
-        )
-        backward = self._ibm1((rare, language)).log_probabilities(_tokens(z), _tokens(x)) / lengths(
-            x
-        )
+        rare, in_x, in_z = self.corners.z, _tokens(x), _tokens(z)
+        forward = self._ibm1((language, rare)).log_probabilities(in_x, in_z) / lengths(z)
+        backward = self._ibm1((rare, language)).log_probabilities(in_z, in_x) / lengths(x)
         scores = np.exp((forward + backward) / 2)
         return np.minimum(scores / np.median(scores), MOST_WEIGHT)
 

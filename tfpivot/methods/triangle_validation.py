@@ -34,7 +34,7 @@ def validate_triangle(method: Method, corners: Corners) -> Validation:
 def reward_samples(method: Method, pairs: TrianglePairs) -> list[str]:
     """Each token of a few z′ with its reward, as in the paper's case study."""
     x, y, z = pairs.corners
-    batch, _ = pairs.through_rare((x, y), Round(0, 0, 0.0), SAMPLES)
+    batch, _ = pairs.weighted(pairs.bridged((x, y), Round(0, 0, 0.0), SAMPLES))
     previous, labels = tf.constant(batch["target"][:, :-1]), tf.constant(batch["target"][:, 1:])
 
     def given(language: str, source: np.ndarray) -> tf.Tensor:

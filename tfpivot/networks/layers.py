@@ -62,6 +62,10 @@ class TokenTable(keras.layers.Layer):
         return super().get_config() | {"size": self.size, "width": self.width}
 
 
+def is_token_table(weight: keras.Variable) -> bool:
+    return weight.name == "vectors"
+
+
 def token_input(name: str) -> keras.KerasTensor:
     return keras.Input((None,), dtype="int32", name=name)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import keras
 import tensorflow as tf
+from scipy import sparse
 
 from tfpivot.config import NetworkConfig
 from tfpivot.decoding.interface import StepDecoder
@@ -43,6 +44,10 @@ class Network(keras.Model):
 
     def step_decoder(self) -> StepDecoder:
         raise NotImplementedError
+
+    def start_from_links(self, links: sparse.csr_matrix, seed: int) -> None:
+        """Sets a new network to pass on the target token that is linked to the source token it
+        attends to. `links` is [source tokens, target tokens]. It needs attention."""
 
     def output_vectors(self) -> tf.Tensor:
         return value(self.target_table.vectors)

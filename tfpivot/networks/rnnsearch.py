@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 import tensorflow as tf
+from scipy import sparse
 
 from tfpivot.config import NetworkConfig
 from tfpivot.decoding.interface import Tensors
@@ -17,6 +18,7 @@ from tfpivot.networks.layers import (
     token_input,
     value,
 )
+from tfpivot.networks.linked_vectors import vectors_from_partners
 from tfpivot.networks.network import Network
 
 COPYING_GAIN, FORGETTING_BIAS = 1.5, -1.5
@@ -148,11 +150,15 @@ class RnnSearch(Network):
             table,
         )
 
-    @property
-    def source_table(self) -> TokenTable:
-        return self.encoder.get_layer("source_tokens")
+    def start_from_links(self, links: sparse.csr_matrix, seed: int) -> None:
+        sources, targets = (
+            self.encoder.get_layer("source_tokens").vectors,
+            self.target_table.vectors,
+        )
+        sources.assign(vectors_from_partners(sources.numpy(), links, targets.numpy()))
+        self._start_by_copying(seed)
 
-    def start_by_copying(self, seed: int) -> None:
+    def _start_by_copying(self, seed: int) -> None:
         """The vector of the word attended to then reaches the output layer almost unchanged."""
         width, hidden = self.settings.width, self.settings.hidden
         rotation = np.asarray(keras.initializers.Orthogonal(seed=seed)((width, hidden // 2 * 2)))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import keras
 import numpy as np
 import tensorflow as tf
+from scipy import sparse
 
 from tfpivot.config import NetworkConfig
 from tfpivot.decoding.interface import Tensors
@@ -27,6 +28,7 @@ from tfpivot.networks.layers import (
     token_input,
     value,
 )
+from tfpivot.networks.linked_vectors import vectors_from_links
 from tfpivot.networks.network import Network
 
 
@@ -69,7 +71,12 @@ class Transformer(Network):
             table,
         )
 
-    def start_without_echo(self) -> None:
+    def start_from_links(self, links: sparse.csr_matrix, seed: int) -> None:
+        vectors = self.target_table.vectors
+        vectors.assign(vectors_from_links(vectors.numpy(), links))
+        self._hide_echo()
+
+    def _hide_echo(self) -> None:
         """The last token's vector reaches the output layer, which shares its table, so a young
         network stammers. Negating half the output's gains hides it; copying is made to match."""
         signs = (-1.0) ** np.arange(self.settings.width)

@@ -10,7 +10,7 @@ from tfpivot.data.examples import lengths
 from tfpivot.data.tokens import END
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.search import Sampler, Search, length_limits
+from tfpivot.decoding.search import Search, length_limits
 from tfpivot.deploy.limits import MAX_SENTENCE_TOKENS
 from tfpivot.networks.network import Network
 from tfpivot.training.devices import Devices
@@ -23,18 +23,14 @@ class Generator:
         self, networks: dict[Direction, Network], vocabularies: Vocabularies, devices: Devices
     ) -> None:
         self._networks, self._vocabularies, self._devices = networks, vocabularies, devices
-        self._compiled: dict[tuple[str, bool], Callable[..., tf.Tensor]] = {}
+        self._compiled: dict[str, Callable[..., tf.Tensor]] = {}
 
-    def ids(
-        self, direction: Direction, source: np.ndarray, temperature: float = 0.0, seed: int = 0
-    ) -> np.ndarray:
-        """Greedy at temperature 0, else sampled. Rows end in END and have no tag."""
+    def ids(self, direction: Direction, source: np.ndarray) -> np.ndarray:
+        """Greedy translations. Rows end in END and have no tag."""
         network = self._networks[direction]
-        key = (network.name, temperature > 0)
-        if key not in self._compiled:
-            self._compiled[key] = self._compile(network, sampled=temperature > 0)
-        tag = self._vocabularies.tag(direction[1])
-        ids = self._compiled[key](source, tag, seed, temperature).numpy()
+        if network.name not in self._compiled:
+            self._compiled[network.name] = self._compile(network)
+        ids = self._compiled[network.name](source, self._vocabularies.tag(direction[1])).numpy()
         return ids[:, : lengths(ids).max()]
 
     def texts(self, direction: Direction, texts: Sequence[str]) -> list[str]:
@@ -43,21 +39,16 @@ class Generator:
         ids[ids[:, -1] > 0, -1] = END
         return target.texts(self.ids(direction, ids))
 
-    def _compile(self, network: Network, sampled: bool) -> Callable[..., tf.Tensor]:
-        def translate(
-            source: tf.Tensor, tag: tf.Tensor, seed: tf.Tensor, heat: tf.Tensor
-        ) -> tf.Tensor:
+    def _compile(self, network: Network) -> Callable[..., tf.Tensor]:
+        def translate(source: tf.Tensor, tag: tf.Tensor) -> tf.Tensor:
             def own_rows(rows: tf.Tensor) -> tf.Tensor:
                 search = Search(network.step_decoder(), self._vocabularies.tags, alpha=0.0)
-                sampler = Sampler(seed, heat) if sampled else None
                 found = search_in_chunks(
-                    lambda chunk: search.greedy(chunk, tag, sampler), rows, CHUNK_SENTENCES
+                    lambda chunk: search.greedy(chunk, tag), rows, CHUNK_SENTENCES
                 )
                 return found.tokens[:, 0]
 
             return self._devices.map_rows(own_rows, source, tf.reduce_max(length_limits(source)))
 
-        scalars = [tf.TensorSpec([], dtype) for dtype in (tf.int32, tf.int32, tf.float32)]
-        return tf.function(
-            translate, [tf.TensorSpec([None, None], tf.int32), *scalars], autograph=False
-        )
+        signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([], tf.int32)]
+        return tf.function(translate, signature, autograph=False)

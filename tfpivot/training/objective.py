@@ -8,8 +8,7 @@ import tensorflow as tf
 from tfpivot.config import TrainingConfig
 from tfpivot.data.examples import Batch, trimmed
 from tfpivot.training.devices import Devices, Part, replica_index
-
-BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-8
+from tfpivot.training.optimiser import optimiser_of
 
 Measures = dict[str, tf.Tensor]
 
@@ -53,7 +52,7 @@ class Objective(keras.Model):
         return tf.math.count_nonzero(batch["target"][:, 1:])
 
     def prepare(self, settings: TrainingConfig, devices: Devices) -> list[tf.Variable]:
-        """Starts a fresh Adam, and returns its state."""
+        """Starts a fresh optimiser, and returns its state."""
         self._clip_norm = settings.clip_norm
         # Accumulation is asked for to save memory, so its parts go one after another.
         side_by_side = self.splits_well and settings.accumulation == 1
@@ -61,12 +60,10 @@ class Objective(keras.Model):
         self._passes = settings.accumulation * self._concurrent
         self._replicas = devices.replicas
         with devices.strategy.scope():
-            self._moments = [
-                tf.Variable(tf.zeros(weight.shape), trainable=False)
-                for weight in self._trained_weights()
-                for _ in range(2)
+            self._optimisers = [
+                optimiser_of(w, settings.optimiser) for w in self._trained_weights()
             ]
-        return list(self._moments)
+        return [moment for optimiser in self._optimisers for moment in optimiser.moments]
 
     def train_step(self, data: Step) -> Measures:
         measures, gradients = self._own_gradients(data)
@@ -77,18 +74,20 @@ class Objective(keras.Model):
         norm = tf.linalg.global_norm(gradients)
         if self._clip_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self._clip_norm, norm)
-        self._adam(gradients, data)
+        number = tf.cast(data.number, tf.float32)
+        for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
+            optimiser.apply(gradient, data.learning_rate, number)
         return measures | {"gradient_norm": norm}
 
     def test_step(self, data: Any) -> Measures:
         whole = Part.of(self.row_count(data), 0, 1)
         return self.measure(data, Pass(whole, tf.zeros([1], tf.int64), training=False))
 
-    def _trained_weights(self) -> list[tf.Variable]:
-        return [weight.value for model in self.trained for weight in model.trainable_weights]
+    def _trained_weights(self) -> list[keras.Variable]:
+        return [weight for model in self.trained for weight in model.trainable_weights]
 
     def _own_gradients(self, data: Step) -> tuple[Measures, list[tf.Tensor]]:
-        weights = self._trained_weights()
+        weights = [weight.value for weight in self._trained_weights()]
         parts = self._replicas * self._passes
         first = replica_index() * self._passes
 
@@ -114,22 +113,3 @@ class Objective(keras.Model):
             (0, zeros),
             parallel_iterations=self._concurrent,
         )[1]
-
-    def _adam(self, gradients: list[tf.Tensor], data: Step) -> None:
-        """TensorFlow's fused kernel, on this replica's copy of each weight."""
-        number = tf.cast(data.number, tf.float32)
-        powers = {"beta1_power": BETA_1**number, "beta2_power": BETA_2**number}
-        for n, (weight, gradient) in enumerate(
-            zip(self._trained_weights(), gradients, strict=True)
-        ):
-            tf.raw_ops.ResourceApplyAdam(
-                var=weight.handle,
-                m=self._moments[2 * n].handle,
-                v=self._moments[2 * n + 1].handle,
-                lr=data.learning_rate,
-                beta1=BETA_1,
-                beta2=BETA_2,
-                epsilon=EPSILON,
-                grad=gradient,
-                **powers,
-            )

@@ -17,8 +17,16 @@ from tfpivot.data.image_features import picture_names
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 
-FORMAT = 1
+FORMAT = 2
 FREE_TO_CHANGE = ("decoding.", "training.checkpoint_seconds")  # no weight depends on these
+ADDED_IN_FORMAT_2 = {"vocabulary.fold_capitals": False, "training.optimiser": "adam"}
+# The shared triangle's defaults in format 1, and what has replaced each.
+REPLACED_IN_FORMAT_2 = {
+    "vocabulary.fold_capitals": (False, True),
+    "training.optimiser": ("adam", "muon"),
+    "network.dropout": (0.2, 0.1),
+    "triangle.pretrain_share": (0.35, 0.2),
+}
 
 
 class RunFolder:
@@ -59,6 +67,20 @@ class RunFolder:
         with lock:
             yield
 
+    def as_begun(self, config: Config) -> Config:
+        """`config`, with the defaults that this run began with where they have changed since."""
+        if (config.method, config.triangle.recipe) != ("triangle", "shared") or not (
+            self.identity.exists() and self.checkpoint.exists()
+        ):
+            return config
+        stored, now = self._stored_identity(), _settings(config)
+        config = config.model_copy(deep=True)
+        for name, (earlier, later) in REPLACED_IN_FORMAT_2.items():
+            if stored["format"] == 1 and (stored["settings"][name], now[name]) == (earlier, later):
+                section, key = name.split(".")
+                setattr(getattr(config, section), key, earlier)
+        return config
+
     def open(self, config: Config, corpus: Corpus) -> None:
         """Starts the run, or checks that it is the one that `config` describes."""
         identity = {"settings": _settings(config), "data": _data_digests(config, corpus)}
@@ -79,13 +101,16 @@ class RunFolder:
             for derived in (self.vocabulary, self.lexicon, self.lexicon_cache):
                 derived.unlink(missing_ok=True)
             shutil.rmtree(self.tensorboard, ignore_errors=True)
-        write_text(self.identity, json.dumps({"format": FORMAT, **identity}, indent=2) + "\n")
+        if not self.checkpoint.exists():
+            write_text(self.identity, json.dumps({"format": FORMAT, **identity}, indent=2) + "\n")
         write_text(self.config, dump_config(config))
 
     def _stored_identity(self) -> dict[str, Any]:
         try:
             stored = json.loads(self.identity.read_bytes())
             newer = stored["format"] > FORMAT
+            if stored["format"] == 1:
+                stored["settings"] |= ADDED_IN_FORMAT_2
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{self.identity} is not tfpivot's; choose another folder") from None
         if newer:
