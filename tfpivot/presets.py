@@ -27,7 +27,7 @@ BY_METHOD: dict[str, Settings] = {
 SHARED_TRIANGLE: Settings = {
     "vocabulary": {"fold_capitals": True},
     "network": {"dropout": 0.1},
-    "training": {"optimiser": "muon"},
+    "training": {"optimiser": "muon", "cooldown": 0.9, "patience": 8},
     "triangle": {"pretrain_share": 0.2},
 }
 

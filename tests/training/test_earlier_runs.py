@@ -14,7 +14,7 @@ TRIANGLE = {"e_step": "none"}
 FORMAT_1_DEFAULTS = {
     "vocabulary": {"fold_capitals": False},
     "network": {"dropout": 0.2},
-    "training": {"optimiser": "adam"},
+    "training": {"optimiser": "adam", "cooldown": 0.5, "patience": 5},
     "triangle": TRIANGLE | {"pretrain_share": 0.35},
 }
 

@@ -1,5 +1,7 @@
 import errno
+import itertools
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,9 +9,11 @@ import pytest
 from tests.toys import assert_same_weights, fit, share_right, toy_config, weights_of
 from tfpivot.config import TrainingConfig
 from tfpivot.errors import UserError
+from tfpivot.methods.supervised import Supervised
 from tfpivot.training.checkpoint import Checkpoint
 from tfpivot.training.run_folder import RunFolder
 from tfpivot.training.schedule import Schedule
+from tfpivot.training.stage import Validation
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +99,27 @@ def test_fine_tuning_starts_from_the_earlier_weights(first, tmp_path):
             toy_config("supervised", tmp_path, network={"width": 32}, training=training),
             tmp_path / "wide",
         )
+
+
+def test_a_stage_that_trails_its_start_goes_on_while_it_improves_and_then_yields(
+    tmp_path, monkeypatch
+):
+    usual_stages, rising = Supervised.stages, itertools.count()
+
+    def guarded(method):
+        table = method.networks["xx", "en"].target_table.vectors
+        start = table.numpy()
+
+        def validate():
+            score = 100 if (table.numpy() == start).all() else next(rising)
+            return Validation(score, {"score": score})
+
+        return [replace(usual_stages(method)[0], validate=validate, may_keep_start=True)]
+
+    monkeypatch.setattr(Supervised, "stages", guarded)
+    config = toy_config("supervised", tmp_path, 20, training={"validations": 10, "patience": 2})
+    position = fit(config, tmp_path / "run").position
+    assert position.step == 20 and position.results[0].values == {"score": 100}
 
 
 def test_a_time_budget_that_is_too_short_still_ends_the_run(tmp_path):

@@ -29,6 +29,7 @@ class StagePosition:
     validations: int = 0
     since_best: int = 0
     best_score: float | None = None
+    start_score: float | None = None  # of the weights it began with, if those compete
 
 
 @dataclass
@@ -45,8 +46,8 @@ class Position:
 
 @dataclass
 class Checkpoint:
-    """`groups` has `weights` and, within a stage, `optimiser`, `best`, `recent:N` and
-    `generated:NAME`."""
+    """`groups` has `weights` and, within a stage, `optimiser`, `start`, `best`, `recent:N`
+    and `generated:NAME`."""
 
     position: Position
     groups: dict[str, Arrays]

@@ -92,8 +92,10 @@ class Trainer:
             schedule.limit_steps((settings.max_steps - position.step) * share_of_rest)
         position.stage = StagePosition(schedule)
         if stage.may_keep_start:
-            position.stage.best_score = self._validate(stage, "at the start").score
-            self._kept["best"] = snapshot(self._weights)
+            # Not as the best so far: until its rate falls, a stage that is learning well can
+            # trail a start that was cooled or averaged, and would be stopped for it.
+            position.stage.start_score = self._validate(stage, "at the start").score
+            self._kept["start"] = snapshot(self._weights)
 
     def _train_stage(self, stage: Stage, validations: int) -> None:
         here = self.position.stage
@@ -185,7 +187,7 @@ class Trainer:
             here.schedule.stall(here.step)
 
     def _finish(self, stage: Stage) -> None:
-        """Keeps whichever validates best: the last weights, their recent mean, or the best seen."""
+        """Keeps whichever validates best: the last weights, their recent mean, or earlier ones."""
         position, here = self.position, self.position.stage
         assert here
         self._report_steps(stage, here)
@@ -201,6 +203,8 @@ class Trainer:
             rivals.append(("mean of the last checkpoints", mean))
         if here.best_score is not None and here.best_score > chosen.score:
             rivals.append(("best checkpoint", self._kept["best"]))
+        if here.start_score is not None and here.start_score > chosen.score:
+            rivals.append(("starting weights", self._kept["start"]))
         for title, rival in rivals:
             restore(self._weights, rival)
             validation = self._agreed(stage.validate())

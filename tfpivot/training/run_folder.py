@@ -24,6 +24,8 @@ ADDED_IN_FORMAT_2 = {"vocabulary.fold_capitals": False, "training.optimiser": "a
 REPLACED_IN_FORMAT_2 = {
     "vocabulary.fold_capitals": (False, True),
     "training.optimiser": ("adam", "muon"),
+    "training.cooldown": (0.5, 0.9),
+    "training.patience": (5, 8),
     "network.dropout": (0.2, 0.1),
     "triangle.pretrain_share": (0.35, 0.2),
 }
