@@ -181,9 +181,9 @@ def test_the_default_learns_from_both_small_corpora(tmp_path):
 
 
 def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
-    settings = toy_settings(
-        "triangle", tmp_path, 700, **LEARNING, triangle={"round_sentences": 300}
-    )
+    # The default share of so short a run leaves the first stage too few steps.
+    options = {"round_sentences": 300, "pretrain_share": 0.35}
+    settings = toy_settings("triangle", tmp_path, 700, **LEARNING, triangle=options)
     settings["data"]["parallel"] = [
         p for p in settings["data"]["parallel"] if set(p["languages"]) != {"en", "xx"}
     ]
