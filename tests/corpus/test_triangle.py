@@ -15,9 +15,10 @@ def test_two_pairs_that_share_a_sentence_imply_a_third():
             ("en", "kab"): [("Bread.", "Aɣrum.")],
         }
     )
-    assert CORNERS.implied_pairs(parallel, ("en", "kab")) == [("Water.", "Aman.")]
-    assert CORNERS.implied_pairs(parallel, ("kab", "en")) == [("Aman.", "Water.")]
-    assert CORNERS.implied_pairs(parallel, ("fr", "kab")) == []
+    implied = CORNERS.implied_pairs(parallel)
+    assert implied.pairs(("en", "kab")) == [("Water.", "Aman.")]
+    assert implied.pairs(("kab", "en")) == [("Aman.", "Water.")]
+    assert implied.pairs(("fr", "kab")) == []
 
 
 pairs = st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("abcd")), max_size=12)
@@ -26,6 +27,6 @@ pairs = st.lists(st.tuples(st.sampled_from("abcd"), st.sampled_from("abcd")), ma
 @given(pairs, pairs, pairs)
 def test_implied_pairs_are_new_follow_from_the_data_and_do_not_multiply(rich, own, other):
     parallel = Bitexts({("en", "fr"): rich, ("en", "kab"): own, ("fr", "kab"): other})
-    implied = CORNERS.implied_pairs(parallel, ("en", "kab"))
+    implied = CORNERS.implied_pairs(parallel).pairs(("en", "kab"))
     possible = {(x, z) for x, y in rich for same, z in other if same == y}
     assert set(implied) <= possible - set(own) and len(implied) <= len(other)

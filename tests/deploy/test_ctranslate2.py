@@ -14,6 +14,7 @@ ctranslate2 = pytest.importorskip("ctranslate2")
 import tensorflow as tf  # noqa: E402
 
 from tfpivot.config import Config  # noqa: E402
+from tfpivot.data.capitals import MARK  # noqa: E402
 from tfpivot.data.tokens import END  # noqa: E402
 from tfpivot.data.vocabulary import Vocabularies  # noqa: E402
 from tfpivot.decoding.output_layer import OutputLayer  # noqa: E402
@@ -37,7 +38,8 @@ def make_config(**sections):
 
 
 def random_run(path, shared):
-    config, folder = make_config(network=TINY | {"shared": shared}), RunFolder(path)
+    config = make_config(network=TINY | {"shared": shared}, vocabulary={"fold_capitals": shared})
+    folder = RunFolder(path)
     vocabularies = Vocabularies.learn({"de": TEXTS, "en": TEXTS}, config.vocabulary, joint=True)
     networks = build_networks(config.network, vocabularies, config.directions)
     weights, rng = named_weights(list(networks.values())), np.random.default_rng(0)
@@ -110,6 +112,8 @@ def test_the_example_in_the_export_runs(shared_run, monkeypatch, capsys):
     names = {}
     exec(example, names)
     assert names["results"][0].hypotheses[0]
+    pieces = names["pieces"].encode("Hund läuft", out_type=str)
+    assert MARK in "".join(pieces) and names["pieces"].decode(pieces) == "Hund läuft"
     assert "<en>" not in capsys.readouterr().out
 
 

@@ -114,9 +114,10 @@ def test_each_step_changes_only_its_own_model_on_batches_that_are_half_true(ta_n
         )
 
 
-def test_em_never_ends_worse_than_it_began(ta_nmt):
-    first, last = (result.values["dev/chrf/xx_to_en"] for result in ta_nmt.position.results)
-    assert last >= first
+def test_em_leaves_no_network_worse_than_it_began(ta_nmt):
+    first, last = (result.values for result in ta_nmt.position.results)
+    scored = [name for name in first if name.startswith("dev/chrf/")]
+    assert len(scored) > 1 and all(last[name] >= first[name] for name in scored)
 
 
 @pytest.mark.parametrize(

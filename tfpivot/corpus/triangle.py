@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tfpivot.corpus.contents import Bitexts, Corpus, Direction, Pair
+from tfpivot.corpus.contents import Bitexts, Corpus, Direction
 from tfpivot.errors import UserError
 
 
@@ -33,12 +33,12 @@ class Corners(NamedTuple):
     def rare(self) -> list[Direction]:
         return [(self.x, self.z), (self.z, self.y), (self.y, self.z), (self.z, self.x)]
 
-    def implied_pairs(self, parallel: Bitexts, direction: Direction) -> list[Pair]:
-        """New pairs for a rare direction: (x, z) follows from (x, y) and (y, z) with the same y."""
-        if direction[0] == self.z:
-            return [(z, x) for x, z in self.implied_pairs(parallel, (direction[1], self.z))]
-        bridge = self.y if direction[0] == self.x else self.x
-        # One translation of each y, or a common sentence would multiply its pairs.
-        rich = dict(reversed(parallel.pairs((bridge, direction[0]))))
-        found = {(rich[y], z) for y, z in parallel.pairs((bridge, self.z)) if y in rich}
-        return sorted(found - set(parallel.pairs(direction)))
+    def implied_pairs(self, parallel: Bitexts) -> Bitexts:
+        """New pairs with Z: (x, z) follows from (x, y) and (y, z) with the same y."""
+        implied = Bitexts()
+        for language, bridge in self.rich:
+            # One translation of each y, or a common sentence would multiply its pairs.
+            rich = dict(reversed(parallel.pairs((bridge, language))))
+            found = {(rich[y], z) for y, z in parallel.pairs((bridge, self.z)) if y in rich}
+            implied.add((language, self.z), sorted(found - set(parallel.pairs((language, self.z)))))
+        return implied

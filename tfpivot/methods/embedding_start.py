@@ -9,8 +9,9 @@ from tfpivot.alignment.lexicon import Lexicon
 from tfpivot.alignment.units import Segmenter
 from tfpivot.data.tokens import END
 from tfpivot.data.vocabulary import Vocabulary
+from tfpivot.networks.linked_vectors import MEANING, OWN
 
-MEANING, LANGUAGE, OWN = 0.9, 0.3, 0.3
+LANGUAGE = 0.3
 
 
 def vectors_from_lexicon(

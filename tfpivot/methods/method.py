@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 from tfpivot.config import Config
-from tfpivot.corpus.contents import Corpus, Direction, signature_name
+from tfpivot.corpus.contents import Bitexts, Corpus, Direction, signature_name
 from tfpivot.data.examples import NO_PICTURE
 from tfpivot.data.image_features import ImageFeatures
 from tfpivot.data.records import Records, RecordStore, Texts
@@ -74,9 +74,10 @@ class Method:
     def picture_row(self, name: str | None) -> int:
         return self._picture_rows.get(name, NO_PICTURE) if name else NO_PICTURE
 
-    def pair_records(self, directions: list[Direction]) -> Records:
+    def pair_records(self, directions: list[Direction], more: Bitexts | None = None) -> Records:
         parts = [
-            Texts(direction, self.corpus.parallel.pairs(direction)) for direction in directions
+            Texts(d, self.corpus.parallel.pairs(d) + (more.pairs(d) if more else []))
+            for d in directions
         ]
         return self.job.store.records("-".join(map(signature_name, directions)), parts)
 

@@ -2,7 +2,6 @@
 with its baselines."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import tensorflow as tf
@@ -38,8 +37,9 @@ class Triangle(Method):
         return self.corners.rare + self.corners.rich * needs_rich
 
     def stages(self) -> list[Stage]:
-        self.pairs = TrianglePairs(self, self.corners)
         first, recipe = self.options.pretrain_share, self.options.recipe
+        implied = self.corners.implied_pairs(self.corpus.parallel) if recipe == "shared" else None
+        self.pairs = TrianglePairs(self, self.corners, implied)
         if recipe == "small_only":
             return [self._small_corpora(1.0)]
         opening = self._all_pairs if recipe == "shared" else self._small_corpora
@@ -112,9 +112,9 @@ class Triangle(Method):
         def made(this: Round) -> dict[Direction, Examples]:
             found, z = {}, self.corners.z
             for x, y in self.corners.rich:
-                found[y, z], found[z, y] = self.pairs.from_teacher(
-                    (x, y), this, self.pairs.round_size
-                )
+                in_y, in_z = self.pairs.from_teacher((x, y), this, self.pairs.round_size)
+                found[y, z] = self.pairs.made((y, z), in_y, in_z)
+                found[z, y] = self.pairs.made((z, y), in_z, in_y)
             return found
 
         return self._mixed_stage("teacher-student", share, self.corners.rare, made)
@@ -189,9 +189,7 @@ class Triangle(Method):
                 result.samples["rewards"] = reward_samples(self, self.pairs)
             return result
 
-        return replace(
-            self._stage("EM", share, objectives, generate, guarded=True), validate=validate
-        )
+        return self._stage("EM", share, objectives, generate, guarded=True, validate=validate)
 
     def _stage(
         self,
@@ -200,6 +198,7 @@ class Triangle(Method):
         objectives: dict[str, Objective],
         generate: Callable[[Round], Generated],
         guarded: bool = False,
+        validate: Callable[[], Validation] | None = None,
     ) -> Stage:
         settings = self.config.training
         for objective in objectives.values():
@@ -224,7 +223,7 @@ class Triangle(Method):
                 )
             return tf.data.Dataset.zip(passes)
 
-        validate = partial(validate_triangle, self, self.corners)
+        validate = validate or partial(validate_triangle, self, self.corners)
         rounds = self.pairs.records[self.corners.rich[0]].count / self.pairs.round_size
         return Stage(
             name, share, objectives, batches, validate, generate, rounds, may_keep_start=guarded

@@ -38,7 +38,8 @@ class Mixture:
         for (x, y), _, in_y, in_z in bridged:
             made.append(pairs.made((z, y), in_z, in_y))
             if (y, z) not in pairs.records:
-                made.append(pairs.from_teacher((x, y), this, self._count(TEACHER))[0])
+                taught = pairs.from_teacher((x, y), this, self._count(TEACHER))
+                made.append(pairs.made((y, z), *taught))
             if pairs.monolingual:
                 made.append(pairs.back_translated((x, z), this, self._monolingual_count()))
         kept = [select(part, sound(part["source"], part["target"][:, 1:])) for part in made]

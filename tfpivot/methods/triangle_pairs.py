@@ -8,10 +8,10 @@ from scipy import sparse
 
 from tfpivot.alignment.ibm1 import Ibm1, train_ibm1
 from tfpivot.alignment.token_links import TokenLinks
-from tfpivot.corpus.contents import Direction, signature_name
+from tfpivot.corpus.contents import Bitexts, Direction
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, lengths, make_examples, tagged
-from tfpivot.data.records import Records, Texts
+from tfpivot.data.records import Records
 from tfpivot.data.tokens import END
 from tfpivot.methods.method import Method
 from tfpivot.training.stage import Round
@@ -30,11 +30,11 @@ class Bridged(NamedTuple):
 
 
 class TrianglePairs:
-    def __init__(self, method: Method, corners: Corners) -> None:
-        self._method, self.corners = method, corners
+    def __init__(self, method: Method, corners: Corners, implied: Bitexts | None) -> None:
+        self.corners = corners
         self._vocabularies, self.translate = method.job.vocabularies, method.generator.ids
         self.records = {
-            direction: self._pair_records(direction)
+            direction: method.pair_records([direction], implied)
             for direction in corners.rare + corners.rich
             if method.corpus.parallel.pairs(direction)
         }
@@ -82,12 +82,12 @@ class TrianglePairs:
         expectation = self.made((rich[0], self.corners.z), x, z, weights) | {"other": y}
         return expectation, self.made((self.corners.z, rich[1]), z, y, weights)
 
-    def from_teacher(self, rich: Direction, this: Round, count: int) -> tuple[Examples, Examples]:
-        """From true (x, z) and y′, the translation of x: (y′, z) and (z, y′)."""
-        rare = self.corners.z
-        pairs = self.true((rich[0], rare), this, count)
-        y, z = self.translate(rich, pairs["source"]), pairs["target"][:, 1:]
-        return self.made((rich[1], rare), y, z), self.made((rare, rich[1]), z, y)
+    def from_teacher(
+        self, rich: Direction, this: Round, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(y′, z) from true (x, z), where y′ is the translation of x."""
+        pairs = self.true((rich[0], self.corners.z), this, count)
+        return self.translate(rich, pairs["source"]), pairs["target"][:, 1:]
 
     def back_translated(self, direction: Direction, this: Round, count: int) -> Examples:
         """Real target sentences, each with a source that the reverse model wrote."""
@@ -110,13 +110,6 @@ class TrianglePairs:
             self._ibm1((a, b)).table[:-1].multiply(self._ibm1((b, a)).table[:-1].T).tocsr()
             for a, b in directions
         )
-
-    def _pair_records(self, direction: Direction) -> Records:
-        method, parallel = self._method, self._method.corpus.parallel
-        pairs = parallel.pairs(direction)
-        if method.config.triangle.recipe == "shared" and direction in self.corners.rare:
-            pairs = pairs + self.corners.implied_pairs(parallel, direction)
-        return method.job.store.records(signature_name(direction), [Texts(direction, pairs)])
 
     def _train_ibm1(self, direction: Direction) -> Ibm1:
         records = self.records[direction]

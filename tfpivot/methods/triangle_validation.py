@@ -19,6 +19,12 @@ def validate_triangle(method: Method, corners: Corners) -> Validation:
     result, dev, z = method.score_dev(corners.rare), method.corpus.dev, corners.z
     if not result.values:
         return method.score_dev(method.config.directions)
+    if not method.config.network.shared:
+        result.by_model = {
+            method.networks[d].name: result.values[f"dev/chrf/{signature_name(d)}"]
+            for d in corners.rare
+            if dev.pairs(d)
+        }
     for x, y in corners.rich:
         if dev.pairs((x, z)) and not dev.pairs((y, z)) and not method.corpus.parallel.pairs((y, z)):
             from_x, in_z = zip(*fixed_sample(dev.pairs((x, z)), DEV_SENTENCES), strict=True)

@@ -2,8 +2,8 @@
 find its partner by gradient descent."""
 
 import numpy as np
+from keras.utils import normalize
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 MEANING, OWN = 0.9, 0.3
 SPREADING_ROUNDS, PULL, WEAK_LINK = 3, 1.5, 0.02

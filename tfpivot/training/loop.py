@@ -26,6 +26,7 @@ from tfpivot.training.checkpoint import (
     snapshot,
 )
 from tfpivot.training.devices import Devices
+from tfpivot.training.final_weights import Candidate, best_for_each_model, joined
 from tfpivot.training.schedule import Schedule
 from tfpivot.training.stage import Round, Stage, Validation, compile_step
 from tfpivot.training.summaries import Summaries
@@ -191,30 +192,40 @@ class Trainer:
         position, here = self.position, self.position.stage
         assert here
         self._report_steps(stage, here)
-        chosen, weights = self._validate(stage, "at the end"), snapshot(self._weights)
-        rivals = []
-        if recent := [
-            self._kept[name] for name in sorted(self._kept) if name.startswith("recent:")
-        ]:
-            mean = {
-                name: np.mean([last, *(r[name] for r in recent)], 0)
-                for name, last in weights.items()
-            }
-            rivals.append(("mean of the last checkpoints", mean))
-        if here.best_score is not None and here.best_score > chosen.score:
-            rivals.append(("best checkpoint", self._kept["best"]))
-        if here.start_score is not None and here.start_score > chosen.score:
-            rivals.append(("starting weights", self._kept["start"]))
-        for title, rival in rivals:
-            restore(self._weights, rival)
-            validation = self._agreed(stage.validate())
-            if validation.score > chosen.score:
-                chosen, weights = validation, rival
-                self._summaries.report_validation(position.step, chosen, f"Keeping the {title}")
-        restore(self._weights, weights)
+        candidates = [
+            Candidate("last weights", snapshot(self._weights), self._validate(stage, "at the end"))
+        ]
+        for title, weights in self._rivals(here, candidates[0]).items():
+            restore(self._weights, weights)
+            candidates.append(Candidate(title, weights, self._agreed(stage.validate())))
+        by_model = best_for_each_model(candidates)
+        restore(self._weights, joined(by_model))
+        winners = {candidate.title: candidate.validation for candidate in by_model.values()}
+        chosen = stage.validate() if len(winners) > 1 else next(iter(winners.values()))
+        if winners.keys() != {candidates[0].title}:
+            title = "Keeping the " + " and the ".join(winners)
+            self._summaries.report_validation(position.step, chosen, title)
         minutes = (position.seconds - here.schedule.start_seconds) / 60
         position.results.append(StageResult(stage.name, here.step, minutes, chosen.values))
         position.stage, self._kept, self._optimiser = None, {}, {}
+
+    def _rivals(self, here: StagePosition, last: Candidate) -> dict[str, Arrays]:
+        rivals = {}
+        if recent := [
+            self._kept[name] for name in sorted(self._kept) if name.startswith("recent:")
+        ]:
+            rivals["mean of the last checkpoints"] = {
+                name: np.mean([weight, *(r[name] for r in recent)], 0)
+                for name, weight in last.weights.items()
+            }
+        for title, key, score in (
+            ("best checkpoint", "best", here.best_score),
+            ("starting weights", "start", here.start_score),
+        ):
+            # One that trails as a whole may still hold the best of some model.
+            if score is not None and (score > last.validation.score or last.validation.by_model):
+                rivals[title] = self._kept[key]
+        return rivals
 
     def _validate(self, stage: Stage, when: str) -> Validation:
         validation = self._agreed(stage.validate())
@@ -223,7 +234,10 @@ class Trainer:
         return validation
 
     def _agreed(self, validation: Validation) -> Validation:
-        (validation.score,) = self._devices.agree([validation.score])
+        validation.score, *own = self._devices.agree(
+            [validation.score, *validation.by_model.values()]
+        )
+        validation.by_model = dict(zip(validation.by_model, own, strict=True))
         return validation
 
     def _record(self, stage: Stage, values: dict[str, float]) -> None:

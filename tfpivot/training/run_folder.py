@@ -16,18 +16,16 @@ from tfpivot.corpus.contents import Corpus
 from tfpivot.data.image_features import picture_names
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
+from tfpivot.presets import SHARED_TRIANGLE
 
 FORMAT = 2
 FREE_TO_CHANGE = ("decoding.", "training.checkpoint_seconds")  # no weight depends on these
-ADDED_IN_FORMAT_2 = {"vocabulary.fold_capitals": False, "training.optimiser": "adam"}
-# The shared triangle's defaults in format 1, and what has replaced each.
-REPLACED_IN_FORMAT_2 = {
-    "vocabulary.fold_capitals": (False, True),
-    "training.optimiser": ("adam", "muon"),
-    "training.cooldown": (0.5, 0.9),
-    "training.patience": (5, 8),
-    "network.dropout": (0.2, 0.1),
-    "triangle.pretrain_share": (0.35, 0.2),
+UNSTORED_IN_FORMAT_1 = {"vocabulary.fold_capitals": False, "training.optimiser": "adam"}
+SHARED_TRIANGLE_IN_FORMAT_1 = UNSTORED_IN_FORMAT_1 | {
+    "training.cooldown": 0.5,
+    "training.patience": 5,
+    "network.dropout": 0.2,
+    "triangle.pretrain_share": 0.35,
 }
 
 
@@ -77,9 +75,10 @@ class RunFolder:
             return config
         stored, now = self._stored_identity(), _settings(config)
         config = config.model_copy(deep=True)
-        for name, (earlier, later) in REPLACED_IN_FORMAT_2.items():
-            if stored["format"] == 1 and (stored["settings"][name], now[name]) == (earlier, later):
-                section, key = name.split(".")
+        for name, earlier in SHARED_TRIANGLE_IN_FORMAT_1.items():
+            section, key = name.split(".")
+            usual = (earlier, SHARED_TRIANGLE[section][key])
+            if stored["format"] == 1 and (stored["settings"][name], now[name]) == usual:
                 setattr(getattr(config, section), key, earlier)
         return config
 
@@ -112,7 +111,7 @@ class RunFolder:
             stored = json.loads(self.identity.read_bytes())
             newer = stored["format"] > FORMAT
             if stored["format"] == 1:
-                stored["settings"] |= ADDED_IN_FORMAT_2
+                stored["settings"] |= UNSTORED_IN_FORMAT_1
         except (ValueError, KeyError, TypeError):
             raise UserError(f"{self.identity} is not tfpivot's; choose another folder") from None
         if newer:

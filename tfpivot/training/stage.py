@@ -25,6 +25,8 @@ class Validation:
     score: float  # higher is better; it alone chooses checkpoints and stops a stage
     values: dict[str, float]
     samples: dict[str, list[str]] = field(default_factory=dict)  # lines for TensorBoard
+    # Scores of models that work alone, and so may each end the stage with their own best weights.
+    by_model: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass
