@@ -20,8 +20,8 @@ overrides a key, and a run's `config.yaml` shows every value in force.
 """
 DEPENDENT = """## Defaults that depend on other keys
 
-Later rows win. `image_pivot` uses `network.kind: lstm`, and the paper's triangle recipes use four
-separate `rnnsearch` networks.
+Later rows win. `image_pivot` uses `network.kind: lstm`, and the paper's triangle recipes use
+`rnnsearch`.
 
 | when | defaults |
 |---|---|"""
@@ -49,6 +49,7 @@ def reference() -> str:
     cases = {f"network `{kind}`": settings for kind, settings in presets.BY_NETWORK.items()}
     cases |= {f"method `{method}`": settings for method, settings in presets.BY_METHOD.items()}
     cases["method `triangle`, recipe `shared`"] = presets.SHARED_TRIANGLE
+    cases["method `triangle`, another recipe"] = presets.PAPERS_TRIANGLE
     cases |= {
         f"preset `{p}`, network `{k}`": s for (p, k), s in presets.BY_PRESET_AND_NETWORK.items()
     }

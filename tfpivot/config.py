@@ -142,6 +142,8 @@ class TriangleConfig(Section):
     """`shared` is ours. The others are the paper's method and its baselines."""
     e_step: Literal["none", "as_written", "exact_kl"] = "none"
     """The paper's reward, or the exact next-token KL, which is the default of its recipes."""
+    e_step_batch: Annotated[float, Field(gt=0, le=1)] = 0.25
+    """The E-step's batch, as a share of the M-step's. Less leaves more time for the M-step."""
     pretrain_share: Share = 0.35
     """The first stage's share of the budget. With `training.init_from`, 0 skips it."""
     round_sentences: PositiveInt = 2000

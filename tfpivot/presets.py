@@ -30,6 +30,10 @@ SHARED_TRIANGLE: Settings = {
     "training": {"optimiser": "muon", "cooldown": 0.9, "patience": 8},
     "triangle": {"pretrain_share": 0.2},
 }
+PAPERS_TRIANGLE: Settings = {
+    "network": {"shared": False},
+    "triangle": {"e_step": "exact_kl", "e_step_batch": 1.0},
+}
 
 _GPU_RECURRENT: Settings = {
     "network": {"width": 512, "hidden": 1024},
@@ -82,7 +86,7 @@ def with_defaults(given: dict[str, Any]) -> dict[str, Any]:
         BY_PRESET_AND_NETWORK.get((preset, kind), {}),
     ]
     if _is_papers_triangle(given):
-        layers.append({"network": {"shared": False}, "triangle": {"e_step": "exact_kl"}})
+        layers.append(PAPERS_TRIANGLE)
     if _section(given, "training").get("max_steps") is not None:
         layers.append({"training": {"max_minutes": None}})
     if _section(given, "image_pivot").get("topology") == "two_way":

@@ -71,7 +71,7 @@ def ta_nmt(tmp_path_factory):
         "triangle",
         folder,
         4,
-        triangle={"recipe": "ta_nmt", "e_step": "as_written"},
+        triangle={"recipe": "ta_nmt", "e_step": "as_written", "e_step_batch": 0.5},
         network={"dropout": 0.0},
         training={"accumulation": 2},
     )
@@ -112,6 +112,14 @@ def test_each_step_changes_only_its_own_model_on_batches_that_are_half_true(ta_n
         assert len(true) == len(batch["source"]) and set(true) <= set(
             method.corpus.parallel.pairs(direction)
         )
+
+
+def test_a_round_is_one_pass_of_the_m_step_beside_smaller_batches_of_the_e_step(ta_nmt):
+    stage, this = ta_nmt.method.stages()[-1], Round(0, 0, 0.0)
+    batches = list(stage.batches(this, stage.generate(this)))
+    rows = {name: [len(batch[name]["source"]) for batch in batches] for name in stage.objectives}
+    assert sum(rows["m_step/xx_to_yy"]) == ta_nmt.method.config.triangle.round_sentences
+    assert sum(rows["e_step/en_to_xx"]) < 0.75 * sum(rows["m_step/xx_to_yy"])
 
 
 def test_em_leaves_no_network_worse_than_it_began(ta_nmt):
@@ -178,7 +186,10 @@ def assert_translates_both_ways(method):
 def test_the_default_learns_from_both_small_corpora(tmp_path):
     options = {"round_sentences": 300, "e_step": "none"}
     config = toy_config("triangle", tmp_path, 400, **LEARNING, triangle=options)
-    assert_translates_both_ways(fit(config, tmp_path / "run").method)
+    method, position, _ = fit(config, tmp_path / "run")
+    assert_translates_both_ways(method)
+    first, last = (result.values["dev/chrf/xx_to_en"] for result in position.results)
+    assert last > first
 
 
 def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):

@@ -19,8 +19,6 @@ from tfpivot.methods.triangle_validation import reward_samples, validate_triangl
 from tfpivot.training.objective import Objective
 from tfpivot.training.stage import Generated, Round, Stage, Validation
 
-E_STEP_BATCH_SHARE = 0.25  # in the shared model, beside a full batch of everything else
-
 
 class Triangle(Method):
     def __init__(self, job: Job) -> None:
@@ -180,6 +178,10 @@ class Triangle(Method):
     def _mixed(self, direction: Direction, generated: Examples, this: Round) -> Examples:
         return half_and_half(generated, self.pairs.true(direction, this, len(generated["source"])))
 
+    def _batch_scale(self, objective: Objective) -> float:
+        share = self.options.e_step_batch if isinstance(objective, EStep) else 1.0
+        return share / 2 if isinstance(objective, MStep) else share  # such a row holds two pairs
+
     def _em_stage(
         self, share: float, objectives: dict[str, Objective], generate: Callable[[Round], Generated]
     ) -> Stage:
@@ -205,11 +207,11 @@ class Triangle(Method):
             # Separate networks already keep the cores busy.
             objective.splits_well = self.config.network.shared
 
+        scales = {key: self._batch_scale(objective) for key, objective in objectives.items()}
+
         def batches(this: Round, generated: Generated) -> tf.data.Dataset:
             passes: dict[str, tf.data.Dataset] = {}
-            for key, objective in objectives.items():
-                scale = E_STEP_BATCH_SHARE if key == "e_step" else 1.0
-                scale /= 2 if isinstance(objective, MStep) else 1  # a row holds two pairs
+            for key, scale in sorted(scales.items(), key=lambda item: -item[1]):
                 size = settings.model_copy(
                     update={
                         "batch_tokens": max(1, int(settings.batch_tokens * scale)),
@@ -217,7 +219,7 @@ class Triangle(Method):
                         and max(1, int(settings.batch_sentences * scale)),
                     }
                 )
-                # The first objective's pass ends the round.
+                # The pass with the largest batches ends the round.
                 passes[key] = in_batches(generated[key], size, this.seed).repeat(
                     None if passes else 1
                 )
