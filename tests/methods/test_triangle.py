@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
-from tests.toys import fit, meanings, say, toy_config, toy_settings
+from tests.toys import fit, is_held_out, meanings, say, toy_config, toy_settings, write_rows
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
@@ -183,19 +183,27 @@ def assert_translates_both_ways(method):
         assert sum(text == say(m, target) for text, m in zip(found, chosen, strict=True)) > 35
 
 
+def learning_settings(folder, steps, **options):
+    """With a dev set of its own: the few pairs held out of a toy corpus choose weights by luck."""
+    options["round_sentences"] = 300
+    settings = toy_settings("triangle", folder, steps, **LEARNING, triangle=options)
+    chosen = [m for m in meanings(400, random.Random(2)) if is_held_out(m)]
+    dev = write_rows(folder / "dev.tsv", [[say(m, "xx"), say(m, "yy")] for m in chosen])
+    settings["data"]["dev"] = [{"languages": ["xx", "yy"], "path": dev}]
+    return settings
+
+
 def test_the_default_learns_from_both_small_corpora(tmp_path):
-    options = {"round_sentences": 300, "e_step": "none"}
-    config = toy_config("triangle", tmp_path, 400, **LEARNING, triangle=options)
-    method, position, _ = fit(config, tmp_path / "run")
+    settings = learning_settings(tmp_path, 400, e_step="none")
+    method, position, _ = fit(Config.model_validate(settings), tmp_path / "run")
     assert_translates_both_ways(method)
-    first, last = (result.values["dev/chrf/xx_to_en"] for result in position.results)
+    first, last = (result.values["dev/chrf/yy_to_xx"] for result in position.results)
     assert last > first
 
 
 def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
     # The default share of so short a run leaves the first stage too few steps.
-    options = {"round_sentences": 300, "pretrain_share": 0.35}
-    settings = toy_settings("triangle", tmp_path, 700, **LEARNING, triangle=options)
+    settings = learning_settings(tmp_path, 700, pretrain_share=0.35)
     settings["data"]["parallel"] = [
         p for p in settings["data"]["parallel"] if set(p["languages"]) != {"en", "xx"}
     ]
