@@ -7,9 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from tfpivot import presets
-from tfpivot.config import Config
-from tfpivot.corpus.sources import CaptionSource, ParallelSource, TextSource
+from tfpivot.config import Config, presets
+from tfpivot.config.data import CaptionSource, ParallelSource, TextSource
 
 INTRODUCTION = """# Config reference
 

@@ -16,7 +16,7 @@ from sacremoses import MosesDetokenizer, MosesTokenizer
 
 from pipelines.runs import run_command
 from tfpivot.config import Config
-from tfpivot.config_file import load_config
+from tfpivot.config.file import load_config
 from tfpivot.corpus.contents import Direction, Pair, signature_name
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError

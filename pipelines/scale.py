@@ -23,7 +23,7 @@ from tfpivot import runtime
 from tfpivot.config import Config
 from tfpivot.corpus.contents import signature_name
 from tfpivot.corpus.load import load_corpus
-from tfpivot.training.run_folder import RunFolder
+from tfpivot.run.run_folder import RunFolder
 
 DIRECTION = ("en", "de")
 WORDS = 50_000

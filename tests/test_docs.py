@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from pipelines.config_reference import reference
-from tfpivot.config_file import load_config
+from tfpivot.config.file import load_config
 
 ROOT = Path(__file__).parents[1]
 

@@ -14,10 +14,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tests.toys import fit, toy_config
 from tests.training.processes import saved
 from tfpivot import api, cli
-from tfpivot.deploy import limits
 from tfpivot.deploy.refusals import Refusal
 from tfpivot.deploy.saved_model import SavedModel
-from tfpivot.deploy.sentences import split_sentences
+from tfpivot.text import limits
+from tfpivot.text.sentences import split_sentences
 
 XX_EN = ("xx", "en")
 STOCK_LOADER = """

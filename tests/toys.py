@@ -5,11 +5,11 @@ import time
 
 import numpy as np
 
-from tfpivot import runner
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
+from tfpivot.run import runner
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint
-from tfpivot.training.run_folder import RunFolder
 
 METHODS = ["supervised", "image_pivot", "grounded", "triangle"]
 WORDS = {

@@ -7,13 +7,13 @@ from typing import Any
 
 from tfpivot import runtime
 from tfpivot.config import Config
-from tfpivot.config_file import load_config
+from tfpivot.config.file import load_config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.data.extraction import extract_features
 from tfpivot.deploy.translator import open_translator
 from tfpivot.errors import UserError
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.evaluation import evaluate
-from tfpivot.training.run_folder import RunFolder
 
 __all__ = [
     "Config",
@@ -39,7 +39,7 @@ def train(config: Config, out: str | Path) -> dict[str, Any]:
     started = time.monotonic()
     corpus, inspection = load_corpus(config)
     runtime.start_tensorflow_for_small_ops()
-    from tfpivot.runner import run_training
+    from tfpivot.run.runner import run_training
 
     return run_training(config, corpus, inspection.summary_lines(), RunFolder(Path(out)), started)
 
@@ -55,10 +55,10 @@ def export(run: str | Path, overrides: Sequence[str] = (), format: str = "savedm
     config = load_config(folder.config, overrides)
     runtime.start_tensorflow()
     if format == "ctranslate2":
-        from tfpivot.deploy.ctranslate2_model import export_ctranslate2
+        from tfpivot.run.ctranslate2_model import export_ctranslate2
 
         return export_ctranslate2(folder, config)
-    from tfpivot.deploy.exporting import export_saved_model
+    from tfpivot.run.exporting import export_saved_model
 
     return export_saved_model(folder, config)
 

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tfpivot.config_file import load_config
+    from tfpivot.config.file import load_config
     from tfpivot.corpus.load import load_corpus
 
     _, inspection = load_corpus(load_config(arguments.config, arguments.overrides))

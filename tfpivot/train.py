@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tfpivot.config_file import load_config
+    from tfpivot.config.file import load_config
 
     config = load_config(arguments.config, arguments.overrides)
     from tfpivot import api

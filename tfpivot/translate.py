@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from tfpivot import cli
-from tfpivot.deploy import limits
 from tfpivot.deploy.lines import translate_lines
 from tfpivot.deploy.translator import (
     Translation,
@@ -18,6 +17,7 @@ from tfpivot.deploy.translator import (
 )
 from tfpivot.deploy.versions import read_manifest, resolve_version
 from tfpivot.errors import UserError
+from tfpivot.text import limits
 
 CHUNK_BYTES = 1 << 16  # about a thousand sentences
 

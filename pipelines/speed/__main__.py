@@ -13,11 +13,11 @@ from pathlib import Path
 
 from pipelines.runs import print_table, run_command
 from tfpivot import runtime
-from tfpivot.config_file import load_config
+from tfpivot.config.file import load_config
 from tfpivot.corpus.load import read_pairs
 from tfpivot.deploy.translator import choose_direction
 from tfpivot.errors import UserError
-from tfpivot.training.run_folder import RunFolder
+from tfpivot.run.run_folder import RunFolder
 
 
 def parse_arguments() -> argparse.Namespace:

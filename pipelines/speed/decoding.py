@@ -15,8 +15,8 @@ from tfpivot import api, runtime
 from tfpivot.corpus.contents import Direction, Pair, signature_name
 from tfpivot.corpus.text import normalise
 from tfpivot.decoding.search import MAX_OUTPUT_TOKENS
-from tfpivot.deploy.ctranslate2_model import MANIFEST, SENTENCEPIECE
 from tfpivot.deploy.translator import Translator
+from tfpivot.run.ctranslate2_model import MANIFEST, SENTENCEPIECE
 from tfpivot.scoring.metrics import paper_bleu
 
 BEAM, BATCH = 4, 64

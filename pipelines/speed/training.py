@@ -16,8 +16,8 @@ from tfpivot.errors import UserError
 from tfpivot.methods.supervised import Likelihood
 from tfpivot.networks.network import Network
 from tfpivot.networks.translators import build_networks
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.devices import Devices
-from tfpivot.training.run_folder import RunFolder
 from tfpivot.training.stage import Stage, Validation, compile_step
 
 WARM_UP_STEPS = 3

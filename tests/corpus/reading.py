@@ -1,11 +1,11 @@
 """Shortcuts from a file or a `data` section to what is read from it."""
 
 from tfpivot.config import Config
+from tfpivot.config.data import CaptionSource, ParallelSource
 from tfpivot.corpus import readers
 from tfpivot.corpus.inspection import SourceReport
 from tfpivot.corpus.load import load_corpus
 from tfpivot.corpus.parts import read_part
-from tfpivot.corpus.sources import CaptionSource, ParallelSource
 
 
 def pairs(*paths, languages=("en", "de"), **keys):

@@ -1,6 +1,6 @@
 import pytest
 
-from tfpivot.config_file import dump_config, load_config
+from tfpivot.config.file import dump_config, load_config
 from tfpivot.errors import UserError
 
 CONFIG = """method: supervised

@@ -4,7 +4,7 @@ import math
 
 from tfpivot import runtime
 from tfpivot.corpus.contents import signature_name
-from tfpivot.deploy import limits
+from tfpivot.text import limits
 
 runtime.start_tensorflow()
 

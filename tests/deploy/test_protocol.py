@@ -14,9 +14,9 @@ from tensorflow_serving.apis.get_model_status_pb2 import GetModelStatusRequest
 
 from tests.deploy import servers
 from tests.deploy.stand_in import DIRECTIONS, TOO_MANY_TOKENS
-from tfpivot.deploy import limits
 from tfpivot.deploy.tensors import predict_request
 from tfpivot.deploy.translator import open_translator
+from tfpivot.text import limits
 
 needs_binary = pytest.mark.skipif(
     not shutil.which("tensorflow_model_server"), reason="tensorflow_model_server is not on PATH"

@@ -7,7 +7,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 from tests.deploy.servers import COMPOSED, SERVING
-from tfpivot.deploy import limits
+from tfpivot.text import limits
 
 BATCHING_FIELDS = [
     "max_batch_size",

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from tests.deploy.stand_in import DIRECTIONS, TOO_MANY_TOKENS
 from tfpivot import cli
-from tfpivot.deploy import limits
 from tfpivot.deploy.lines import translate_lines
 from tfpivot.deploy.refusals import refusal_in
 from tfpivot.deploy.translator import Translation, choose_direction, open_translator
 from tfpivot.errors import UserError
+from tfpivot.text import limits
 
 DE_EN = ("de", "en")
 

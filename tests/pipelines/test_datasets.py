@@ -10,7 +10,7 @@ import yaml
 
 from pipelines.datasets import iapr, iwslt, multi30k, multiun, tatoeba
 from pipelines.datasets.__main__ import main
-from tfpivot.corpus.sources import DataConfig
+from tfpivot.config.data import DataConfig
 from tfpivot.errors import UserError
 
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tfpivot.config_file import dump_config
+from tfpivot.config.file import dump_config
 
 
 def saved(config, path):

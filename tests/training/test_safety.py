@@ -10,8 +10,8 @@ from tests.toys import assert_same_weights, fit, share_right, toy_config, weight
 from tfpivot.config import TrainingConfig
 from tfpivot.errors import UserError
 from tfpivot.methods.supervised import Supervised
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint
-from tfpivot.training.run_folder import RunFolder
 from tfpivot.training.schedule import Schedule
 from tfpivot.training.stage import Validation
 

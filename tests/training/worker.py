@@ -14,7 +14,7 @@ logical = [tf.config.LogicalDeviceConfiguration()] * int(cpus)
 tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], logical)
 
 from tests.toys import fit  # noqa: E402
-from tfpivot.config_file import load_config  # noqa: E402
+from tfpivot.config.file import load_config  # noqa: E402
 
 cli.show_progress()
 for config, run in zip(jobs[::2], jobs[1::2], strict=True):

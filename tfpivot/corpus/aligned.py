@@ -6,9 +6,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from tfpivot.config.data import ParallelSource
 from tfpivot.corpus.lines import extension, read_lines
 from tfpivot.corpus.rows import Row, Rows
-from tfpivot.corpus.sources import ParallelSource
 from tfpivot.corpus.xml_files import elements, text_of
 from tfpivot.errors import UserError
 

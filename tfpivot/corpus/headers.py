@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from tfpivot.config.data import CaptionSource, ParallelSource
 from tfpivot.corpus.languages import is_a_language, matches, names_of, same_code, which_of
-from tfpivot.corpus.sources import CaptionSource, ParallelSource
 from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
 

@@ -4,11 +4,11 @@ import html
 import re
 from pathlib import Path
 
+from tfpivot.config.data import CaptionSource
 from tfpivot.corpus.contents import Caption
 from tfpivot.corpus.languages import matches
 from tfpivot.corpus.lines import extension, read_lines
 from tfpivot.corpus.rows import Row, Rows
-from tfpivot.corpus.sources import CaptionSource
 from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
 

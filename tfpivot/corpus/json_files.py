@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tfpivot.config.data import CaptionSource
 from tfpivot.corpus import headers
 from tfpivot.corpus.layout import TwoColumnSource
 from tfpivot.corpus.lines import open_bytes, read_lines
 from tfpivot.corpus.rows import Row, Rows, Skipped
-from tfpivot.corpus.sources import CaptionSource
 from tfpivot.errors import UserError
 
 MAX_DOCUMENT_LINE = 2**29  # a whole document is often one line

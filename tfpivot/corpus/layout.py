@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from tfpivot.config.data import CaptionSource, ParallelSource
 from tfpivot.corpus import headers
 from tfpivot.corpus.pictures import looks_like_picture
 from tfpivot.corpus.rows import Doubt, Row, Rows, Skipped
-from tfpivot.corpus.sources import CaptionSource, ParallelSource
 from tfpivot.errors import UserError
 
 SAMPLE_ROWS = 200

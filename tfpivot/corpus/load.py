@@ -9,6 +9,7 @@ from typing import cast
 from pydantic import ValidationError
 
 from tfpivot.config import Config
+from tfpivot.config.data import CaptionSource, ParallelSource, TextSource
 from tfpivot.corpus import readers
 from tfpivot.corpus.contents import Caption, Corpus, Direction, Pair
 from tfpivot.corpus.held_out import SentenceSet, choose_groups, choose_pairs
@@ -16,7 +17,6 @@ from tfpivot.corpus.inspection import IN_DEV, IN_TEST, Inspection, SourceReport
 from tfpivot.corpus.needs import require_data, unused_data_notes
 from tfpivot.corpus.parts import Cells, Part, read_part, require_rows
 from tfpivot.corpus.pictures import PictureIndex
-from tfpivot.corpus.sources import CaptionSource, ParallelSource, TextSource
 from tfpivot.corpus.swaps import warn_of_swaps
 from tfpivot.errors import UserError
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from translate.storage.pypo import pofile
 
+from tfpivot.config.data import ParallelSource
 from tfpivot.corpus.languages import is_reversed, wrong_languages
 from tfpivot.corpus.lines import open_bytes, read_lines
 from tfpivot.corpus.rows import Row, Rows, Skipped
-from tfpivot.corpus.sources import ParallelSource
 from tfpivot.errors import UserError
 
 _CHARSET = r"(Content-Type:[^\n]*charset=)([-\w]+)"

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from tfpivot.config.data import CaptionSource, ParallelSource, TextSource
 from tfpivot.corpus import aligned, iapr, json_files, po_files, tables, xml_files
 from tfpivot.corpus.lines import extension, read_lines
 from tfpivot.corpus.rows import Row, Rows
-from tfpivot.corpus.sources import CaptionSource, ParallelSource, TextSource
 from tfpivot.errors import UserError
 
 _READERS: dict[str, Callable[[Path, Any], Rows]] = {

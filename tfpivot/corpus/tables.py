@@ -13,10 +13,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from tfpivot.config.data import CaptionSource
 from tfpivot.corpus.layout import SAMPLE_ROWS, Record, Table, TwoColumnSource
 from tfpivot.corpus.lines import MAX_LINE_CHARACTERS, open_bytes, read_lines
 from tfpivot.corpus.rows import Doubt, Rows
-from tfpivot.corpus.sources import CaptionSource
 from tfpivot.errors import UserError
 
 MAX_WORKBOOK_BYTES = 2**30  # unpacked

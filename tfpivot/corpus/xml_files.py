@@ -12,10 +12,10 @@ from typing import Any
 
 from lxml import etree
 
+from tfpivot.config.data import ParallelSource
 from tfpivot.corpus.languages import is_reversed, same_code, which_of, wrong_languages
 from tfpivot.corpus.lines import open_bytes
 from tfpivot.corpus.rows import Row, Rows, Skipped
-from tfpivot.corpus.sources import ParallelSource
 from tfpivot.errors import UserError
 
 Element = Any

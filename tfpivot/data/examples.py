@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import TrainingConfig
-from tfpivot.deploy.limits import MAX_SENTENCE_TOKENS
+from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 
 NO_PICTURE = -1
 

@@ -16,8 +16,8 @@ from tfpivot.config import TrainingConfig
 from tfpivot.corpus.contents import Direction, Pair
 from tfpivot.data.examples import NO_PICTURE, Batch, Examples, concatenate, in_batches
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.deploy.limits import MAX_SENTENCE_TOKENS
 from tfpivot.errors import UserError
+from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 
 log = logging.getLogger(__name__)
 

@@ -19,6 +19,7 @@ import tensorflow_text as tf_text
 from tfpivot.config import VocabularyConfig
 from tfpivot.data.capitals import Rules, capital_rules
 from tfpivot.data.tokens import END, FIRST_TAG, PAD, UNKNOWN
+from tfpivot.text.slots import SLOTS
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,11 @@ class Vocabulary(tf.Module):
 
     def pieces(self) -> list[str]:
         raise NotImplementedError
+
+    def slot_ids(self) -> list[int]:
+        """The token of each slot, in order. Empty if the vocabulary was learned without them."""
+        ids = {piece: n for n, piece in enumerate(self.pieces())}
+        return [ids[slot] for slot in SLOTS if slot in ids]
 
     def ids(self, texts: Sequence[str], tag: int | None = None) -> np.ndarray:
         """A padded row per text: the tag, if given, its tokens and END."""

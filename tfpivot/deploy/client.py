@@ -10,11 +10,11 @@ import tensorflow as tf
 from tensorflow_serving.apis import get_model_metadata_pb2, prediction_service_pb2_grpc
 
 from tfpivot.corpus.contents import Direction
-from tfpivot.deploy.limits import MAX_TEXT_BYTES
 from tfpivot.deploy.model import Scored
 from tfpivot.deploy.refusals import Refusal, refusal_in
 from tfpivot.deploy.tensors import predict_request
 from tfpivot.errors import UserError
+from tfpivot.text.limits import MAX_TEXT_BYTES
 
 # Small requests end well inside the deadline and leave room for other clients.
 REQUEST_TEXTS = 128

@@ -10,9 +10,9 @@ from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies, Vocabulary, framed, unframed
 from tfpivot.decoding.chunks import search_in_chunks
 from tfpivot.decoding.search import UNFILLED, Found, Search
-from tfpivot.deploy import limits
-from tfpivot.deploy.sentences import join_sentences, normalise, split_sentences
 from tfpivot.networks.network import Network
+from tfpivot.text import limits
+from tfpivot.text.sentences import join_sentences, normalise, split_sentences
 
 CHUNK_SENTENCES = 32
 TEXT = tf.TensorSpec([None], tf.string, name="text")

@@ -5,8 +5,8 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO
 
-from tfpivot.deploy.limits import MAX_TEXT_BYTES
 from tfpivot.deploy.translator import NOT_UTF8, TOO_LONG, Translation
+from tfpivot.text.limits import MAX_TEXT_BYTES
 
 log = logging.getLogger(__name__)
 

@@ -8,17 +8,18 @@ from typing import NamedTuple, Self
 
 from tfpivot import runtime
 from tfpivot.corpus.contents import Direction, signature_name
-from tfpivot.deploy import limits
 from tfpivot.deploy.model import Model, Scored
 from tfpivot.deploy.refusals import Refusal, isolating_refusals
 from tfpivot.deploy.versions import read_manifest, resolve_version
 from tfpivot.errors import UserError
+from tfpivot.text import limits
 
 
 class Translation(NamedTuple):
     text: str
     score: float
     refusal: str | None = None  # why there is no translation; the score is then -inf
+    flags: tuple[str, ...] = ()  # what a person should check
 
     @classmethod
     def refused(cls, reason: str) -> Self:

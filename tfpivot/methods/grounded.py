@@ -25,9 +25,9 @@ from tfpivot.data.examples import (
 from tfpivot.files import write_text
 from tfpivot.methods.embedding_start import vectors_from_lexicon
 from tfpivot.methods.grounded_insights import grounded_insights
-from tfpivot.methods.method import Insights, Method, fixed_sample
 from tfpivot.methods.round_trip import RoundTrip
 from tfpivot.methods.supervised import Likelihood
+from tfpivot.training.method import Insights, Method, fixed_sample
 from tfpivot.training.stage import Generated, Round, Stage, Validation
 
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from tfpivot.alignment.profiles import Profiles
 from tfpivot.alignment.word_by_word import WordByWord
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.examples import NO_PICTURE
-from tfpivot.methods.method import Insights, Method
 from tfpivot.scoring.findings import GroundedWord, SharedSpace
 from tfpivot.scoring.metrics import score
+from tfpivot.training.method import Insights, Method
 
 PLOTTED_WORDS = 250
 SAMPLE_WORDS = 8

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import regex
 
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
-from tfpivot.methods.method import DEV_SENTENCES, fixed_sample, sample_lines
 from tfpivot.scoring.metrics import chrf
 from tfpivot.training.generation import Generator
+from tfpivot.training.method import DEV_SENTENCES, fixed_sample, sample_lines
 from tfpivot.training.stage import Validation
 
 FLUENCY_SENTENCES = 50_000

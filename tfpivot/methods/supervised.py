@@ -6,9 +6,9 @@ import tensorflow as tf
 
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.examples import Batch
-from tfpivot.methods.method import Method
 from tfpivot.networks.losses import token_losses
 from tfpivot.networks.network import Network
+from tfpivot.training.method import Method
 from tfpivot.training.objective import Measures, Objective, Pass
 from tfpivot.training.stage import Stage
 

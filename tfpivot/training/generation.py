@@ -11,8 +11,8 @@ from tfpivot.data.tokens import END
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.decoding.chunks import search_in_chunks
 from tfpivot.decoding.search import Search, length_limits
-from tfpivot.deploy.limits import MAX_SENTENCE_TOKENS
 from tfpivot.networks.network import Network
+from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 from tfpivot.training.devices import Devices
 
 CHUNK_SENTENCES = 128

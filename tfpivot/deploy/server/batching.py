@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from tfpivot.deploy import limits
 from tfpivot.deploy.model import Model, Scored
 from tfpivot.deploy.refusals import Refusal, isolating_refusals
+from tfpivot.text import limits
 
 QUEUE_TEXTS = 4 * limits.MAX_BATCH_TEXTS
 QUEUE_BYTES = 4 * limits.MAX_REQUEST_BYTES

@@ -19,12 +19,12 @@ from tensorflow_serving.apis.get_model_status_pb2 import (
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
-from tfpivot.deploy import limits
 from tfpivot.deploy.refusals import PREFIX, Refusal
 from tfpivot.deploy.saved_model import DEFAULT_SIGNATURE, SavedModel
 from tfpivot.deploy.server.batching import Batcher, QueueFull
 from tfpivot.deploy.server.watcher import VersionWatcher
 from tfpivot.deploy.tensors import float_tensor, string_tensor
+from tfpivot.text import limits
 
 log = logging.getLogger(__name__)
 

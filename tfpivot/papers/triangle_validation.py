@@ -6,10 +6,10 @@ import tensorflow as tf
 from tfpivot.corpus.contents import signature_name
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import lengths
-from tfpivot.methods.method import DEV_SENTENCES, SAMPLES, Method, fixed_sample
-from tfpivot.methods.triangle_losses import log_probabilities, rewards
-from tfpivot.methods.triangle_pairs import TrianglePairs
+from tfpivot.papers.triangle_losses import log_probabilities, rewards
+from tfpivot.papers.triangle_pairs import TrianglePairs
 from tfpivot.scoring.metrics import chrf
+from tfpivot.training.method import DEV_SENTENCES, SAMPLES, Method, fixed_sample
 from tfpivot.training.stage import Round, Validation
 
 

@@ -6,9 +6,9 @@ from scipy.special import log_softmax
 from tests.networks.tiny import SEED, SOURCE, TARGET, tiny_network
 from tests.toys import fit, toy_config
 from tfpivot.config import Config
-from tfpivot.methods import retrieval
-from tfpivot.methods.image_pivot_losses import PivotLoss, PivotModels, rank_losses
 from tfpivot.networks.lstm import image_encoder, text_encoder
+from tfpivot.papers import retrieval
+from tfpivot.papers.image_pivot_losses import PivotLoss, PivotModels, rank_losses
 from tfpivot.training import loop
 from tfpivot.training.checkpoint import snapshot
 

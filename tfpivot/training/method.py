@@ -14,11 +14,11 @@ from tfpivot.data.image_features import ImageFeatures
 from tfpivot.data.records import Records, RecordStore, Texts
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.networks.translators import build_networks
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.findings import GroundedWord, SharedSpace
 from tfpivot.scoring.metrics import chrf, paper_bleu
 from tfpivot.training.devices import Devices
 from tfpivot.training.generation import Generator
-from tfpivot.training.run_folder import RunFolder
 from tfpivot.training.stage import Stage, Validation
 
 DEV_SENTENCES = 500  # per direction, in validations during training

@@ -10,12 +10,12 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, concatenate, in_batches
-from tfpivot.methods.method import Job, Method
 from tfpivot.methods.supervised import Likelihood, parallel_stage
-from tfpivot.methods.triangle_losses import EStep, MStep, half_and_half
-from tfpivot.methods.triangle_mixture import Mixture
-from tfpivot.methods.triangle_pairs import TrianglePairs
-from tfpivot.methods.triangle_validation import reward_samples, validate_triangle
+from tfpivot.papers.triangle_losses import EStep, MStep, half_and_half
+from tfpivot.papers.triangle_mixture import Mixture
+from tfpivot.papers.triangle_pairs import TrianglePairs
+from tfpivot.papers.triangle_validation import reward_samples, validate_triangle
+from tfpivot.training.method import Job, Method
 from tfpivot.training.objective import Objective
 from tfpivot.training.stage import Generated, Round, Stage, Validation
 

@@ -14,26 +14,26 @@ import keras
 import tensorflow as tf
 
 from tfpivot.config import Config
-from tfpivot.config_file import load_config
+from tfpivot.config.file import load_config
 from tfpivot.corpus.contents import Corpus
 from tfpivot.data.image_features import ImageFeatures, load_features
 from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.deploy.exporting import export_details, export_saved_model
 from tfpivot.deploy.versions import latest_version, read_manifest
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 from tfpivot.methods.grounded import Grounded
-from tfpivot.methods.image_pivot import ImagePivot
-from tfpivot.methods.method import Job, Method
 from tfpivot.methods.supervised import Supervised
-from tfpivot.methods.triangle import Triangle
 from tfpivot.networks.translators import named_weights
+from tfpivot.papers.image_pivot import ImagePivot
+from tfpivot.papers.triangle import Triangle
+from tfpivot.run.exporting import export_details, export_saved_model
+from tfpivot.run.outcome import write_outcome
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint, Position, restore
 from tfpivot.training.devices import available_devices
 from tfpivot.training.loop import Trainer
-from tfpivot.training.outcome import write_outcome
-from tfpivot.training.run_folder import RunFolder
+from tfpivot.training.method import Job, Method
 from tfpivot.training.summaries import Summaries
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tfpivot.data.examples import Examples, concatenate, lengths, select, within_limit
 from tfpivot.data.tokens import END
-from tfpivot.methods.triangle_pairs import Bridged, TrianglePairs
+from tfpivot.papers.triangle_pairs import Bridged, TrianglePairs
 from tfpivot.training.stage import Round
 
 # Sentences for each direction, as shares of a round's size.

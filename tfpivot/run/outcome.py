@@ -9,12 +9,12 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
 from tfpivot.deploy.translator import Translator, open_translator
 from tfpivot.files import write_text
-from tfpivot.methods.method import Insights, fixed_sample
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.findings import Findings, Outputs
 from tfpivot.scoring.metrics import score
 from tfpivot.scoring.report import write_report
 from tfpivot.training.checkpoint import Position
-from tfpivot.training.run_folder import RunFolder
+from tfpivot.training.method import Insights, fixed_sample
 
 FORMAT = 1
 UNPAIRED_SENTENCES = 300

@@ -12,9 +12,10 @@ from pydantic import (
     model_validator,
 )
 
-from tfpivot.corpus.sources import DataConfig, Language
-from tfpivot.presets import with_defaults
-from tfpivot.section import Section
+from tfpivot.config.data import DataConfig, Language
+from tfpivot.config.decoding import DecodingConfig
+from tfpivot.config.presets import with_defaults
+from tfpivot.config.section import Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -94,15 +95,6 @@ class TrainingConfig(Section):
     """Time between checkpoints."""
     init_from: Path | None = None
     """An earlier run whose vocabulary and weights this one starts from."""
-
-
-class DecodingConfig(Section):
-    beam_size: Annotated[int, Field(ge=1, le=16)] = 4
-    """1 is greedy search."""
-    length_penalty: Annotated[float, Field(ge=0, le=3)] = 1.0
-    """α in the score log p / ((5 + length) / 6)^α. Higher favours longer output."""
-    search: Literal["fast", "reference"] = "fast"
-    """`reference` is tf-models-official's beam search, which is slower and gives up later."""
 
 
 class ImagePivotConfig(Section):

@@ -13,7 +13,7 @@ from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, lengths, make_examples, tagged
 from tfpivot.data.records import Records
 from tfpivot.data.tokens import END
-from tfpivot.methods.method import Method
+from tfpivot.training.method import Method
 from tfpivot.training.stage import Round
 
 IBM1_PAIRS = 12_000

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from tfpivot.config import Config
-from tfpivot.corpus.sources import absolute_path
+from tfpivot.config.data import absolute_path
 from tfpivot.errors import UserError
 
 MAX_BYTES = 256 * 1024

@@ -12,12 +12,12 @@ from tfpivot.corpus.contents import Caption, Direction, signature_name
 from tfpivot.data.examples import NO_PICTURE, Examples, make_examples
 from tfpivot.data.records import Records, Texts
 from tfpivot.errors import UserError
-from tfpivot.methods import retrieval
-from tfpivot.methods.image_pivot_losses import PivotLoss, PivotModels
-from tfpivot.methods.method import Insights, Job, Method, fixed_sample, sample_lines
 from tfpivot.networks.lstm import image_encoder, text_encoder
+from tfpivot.papers import retrieval
+from tfpivot.papers.image_pivot_losses import PivotLoss, PivotModels
 from tfpivot.scoring.findings import PICTURE, SharedSpace
 from tfpivot.scoring.metrics import score
+from tfpivot.training.method import Insights, Job, Method, fixed_sample, sample_lines
 from tfpivot.training.stage import Generated, Round, Stage, Validation
 
 ENCODING_BATCH = 256

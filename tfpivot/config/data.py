@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from tfpivot.section import Section
+from tfpivot.config.section import Section
 
 ParallelFormat = Literal["tsv", "csv", "xlsx", "jsonl", "tmx", "xliff", "po", "lines", "iwslt"]
 CaptionFormat = Literal["tsv", "csv", "xlsx", "jsonl", "coco", "iapr"]

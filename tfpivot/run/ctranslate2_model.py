@@ -16,13 +16,13 @@ from tfpivot.corpus.contents import signature_name
 from tfpivot.data.tokens import END, PAD, UNKNOWN
 from tfpivot.data.vocabulary import Subwords
 from tfpivot.decoding.output_layer import IMPOSSIBLE
-from tfpivot.deploy.exporting import Trained, export_details, load_trained
 from tfpivot.deploy.exports import rename_to_next_version
-from tfpivot.deploy.limits import MAX_SENTENCE_TOKENS
 from tfpivot.errors import UserError
 from tfpivot.networks.attention import NORM_EPSILON, sinusoids
 from tfpivot.networks.network import Network
-from tfpivot.training.run_folder import RunFolder
+from tfpivot.run.exporting import Trained, export_details, load_trained
+from tfpivot.run.run_folder import RunFolder
+from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 
 FORMAT = 1
 MANIFEST = "tfpivot.json"

@@ -10,9 +10,9 @@ from tests.toys import fit, is_held_out, meanings, say, toy_config, toy_settings
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
-from tfpivot.methods import triangle_losses as losses
-from tfpivot.methods.triangle_mixture import sound
 from tfpivot.networks.translators import named_weights
+from tfpivot.papers import triangle_losses as losses
+from tfpivot.papers.triangle_mixture import sound
 from tfpivot.training.checkpoint import snapshot
 from tfpivot.training.objective import Step
 from tfpivot.training.stage import Round

@@ -10,8 +10,8 @@ from tfpivot.deploy.exports import publish
 from tfpivot.deploy.graph import translation_graph
 from tfpivot.networks.network import Network
 from tfpivot.networks.translators import build_networks, named_weights
+from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint, restore
-from tfpivot.training.run_folder import RunFolder
 
 
 class Trained(NamedTuple):

@@ -11,12 +11,12 @@ from typing import Any
 import filelock
 
 from tfpivot.config import Config
-from tfpivot.config_file import dump_config
+from tfpivot.config.file import dump_config
+from tfpivot.config.presets import SHARED_TRIANGLE
 from tfpivot.corpus.contents import Corpus
 from tfpivot.data.image_features import picture_names
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
-from tfpivot.presets import SHARED_TRIANGLE
 
 FORMAT = 2
 FREE_TO_CHANGE = ("decoding.", "training.checkpoint_seconds")  # no weight depends on these

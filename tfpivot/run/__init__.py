@@ -1,0 +1,1 @@
+"""The run folder, the runner, exporting and the outcome."""

@@ -1,0 +1,1 @@
+"""Raw text: cleaning, sentences, protected spans, case and limits."""
