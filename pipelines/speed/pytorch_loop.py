@@ -10,7 +10,7 @@ from torch import nn
 from tfpivot import runtime
 from tfpivot.config import Config, NetworkConfig
 from tfpivot.data.tokens import PAD
-from tfpivot.decoding.search import MAX_OUTPUT_TOKENS
+from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 from tfpivot.networks.attention import sinusoids
 
 

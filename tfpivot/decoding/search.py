@@ -7,8 +7,8 @@ import tensorflow as tf
 from tfpivot.data.tokens import END
 from tfpivot.decoding.interface import StepDecoder, Tensors
 from tfpivot.decoding.output_layer import IMPOSSIBLE, OutputLayer, likeliest
+from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 
-MAX_OUTPUT_TOKENS = 512
 LOOKAHEAD = 1
 UNFILLED = -1e4  # no real translation scores this low
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tfpivot.decoding.interface import Tensors
-from tfpivot.decoding.search import MAX_OUTPUT_TOKENS
+from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 from tfpivot.networks.attention import (
     inverse_rms,
     sinusoids,

@@ -9,13 +9,11 @@ from tfpivot.corpus.contents import Direction
 from tfpivot.data.examples import lengths
 from tfpivot.data.tokens import END
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.search import Search, length_limits
+from tfpivot.decoding.searcher import VALUES, Searcher, Task
+from tfpivot.decoding.values import MAX_OUTPUT_TOKENS, SearchValues
 from tfpivot.networks.network import Network
 from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 from tfpivot.training.devices import Devices
-
-CHUNK_SENTENCES = 128
 
 
 class Generator:
@@ -24,13 +22,16 @@ class Generator:
     ) -> None:
         self._networks, self._vocabularies, self._devices = networks, vocabularies, devices
         self._compiled: dict[str, Callable[..., tf.Tensor]] = {}
+        self.values = dict.fromkeys(networks, SearchValues())
 
     def ids(self, direction: Direction, source: np.ndarray) -> np.ndarray:
         """Greedy translations. Rows end in END and have no tag."""
         network = self._networks[direction]
         if network.name not in self._compiled:
-            self._compiled[network.name] = self._compile(network)
-        ids = self._compiled[network.name](source, self._vocabularies.tag(direction[1])).numpy()
+            self._compiled[network.name] = self._compile(network, direction)
+        tags = map(self._vocabularies.tag, direction)
+        values = tf.constant(self.values[direction].vector())
+        ids = self._compiled[network.name](source, *tags, values).numpy()
         return ids[:, : lengths(ids).max()]
 
     def texts(self, direction: Direction, texts: Sequence[str]) -> list[str]:
@@ -39,16 +40,19 @@ class Generator:
         ids[ids[:, -1] > 0, -1] = END
         return target.texts(self.ids(direction, ids))
 
-    def _compile(self, network: Network) -> Callable[..., tf.Tensor]:
-        def translate(source: tf.Tensor, tag: tf.Tensor) -> tf.Tensor:
+    def _compile(self, network: Network, direction: Direction) -> Callable[..., tf.Tensor]:
+        sources, targets = (self._vocabularies[language] for language in direction)
+
+        def translate(
+            source: tf.Tensor, source_tag: tf.Tensor, target_tag: tf.Tensor, values: tf.Tensor
+        ) -> tf.Tensor:
             def own_rows(rows: tf.Tensor) -> tf.Tensor:
-                search = Search(network.step_decoder(), self._vocabularies.tags, alpha=0.0)
-                found = search_in_chunks(
-                    lambda chunk: search.greedy(chunk, tag), rows, CHUNK_SENTENCES
-                )
-                return found.tokens[:, 0]
+                tags = self._vocabularies.tags
+                searcher = Searcher(network.step_decoder(), sources, targets, tags)
+                return searcher.greedy(rows, Task(source_tag, target_tag, values)).tokens[:, 0]
 
-            return self._devices.map_rows(own_rows, source, tf.reduce_max(length_limits(source)))
+            return self._devices.map_rows(own_rows, source, MAX_OUTPUT_TOKENS)
 
-        signature = [tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([], tf.int32)]
+        tag = tf.TensorSpec([], tf.int32)
+        signature = [tf.TensorSpec([None, None], tf.int32), tag, tag, VALUES]
         return tf.function(translate, signature, autograph=False)
