@@ -15,8 +15,8 @@ def stand_in_run(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def second_version(tmp_path_factory):
-    """Its translations end in a 2."""
-    return publish_stand_in(tmp_path_factory.mktemp("second"), suffix="2")
+    """Its translations end in a 2. Like the first release's exports, it has no flags."""
+    return publish_stand_in(tmp_path_factory.mktemp("second"), suffix="2", with_flags=False)
 
 
 @pytest.fixture

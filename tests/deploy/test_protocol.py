@@ -13,7 +13,7 @@ from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataReque
 from tensorflow_serving.apis.get_model_status_pb2 import GetModelStatusRequest
 
 from tests.deploy import servers
-from tests.deploy.stand_in import DIRECTIONS, TOO_MANY_TOKENS
+from tests.deploy.stand_in import DIRECTIONS, QUESTION_FLAGS, TOO_MANY_TOKENS
 from tfpivot.deploy.tensors import predict_request
 from tfpivot.deploy.translator import open_translator
 from tfpivot.text import limits
@@ -135,7 +135,7 @@ def test_metadata(server):
     found = SignatureDefMap()
     assert reply.metadata["signature_def"].Unpack(found)
     assert {"de_to_en", "en_to_de", "serving_default"} <= set(found.signature_def)
-    assert set(found.signature_def["de_to_en"].outputs) == {"translation", "score"}
+    assert set(found.signature_def["de_to_en"].outputs) == {"translation", "score", "flags"}
     assert reply.model_spec.version.value == 1
 
 
@@ -157,14 +157,17 @@ def test_health(server):
     "rows", [["a", "bü"], [{"text": "a"}, {"text": "bü"}], [{"b64": "YQ=="}, "bü"]]
 )
 def test_rest_rows(server, rows):
-    expected = [{"translation": "A", "score": -1}, {"translation": "Bü", "score": -3}]
+    expected = [
+        {"translation": "A", "score": -1, "flags": ""},
+        {"translation": "Bü", "score": -3, "flags": ""},
+    ]
     assert server.rest("tfpivot:predict", {"instances": rows}) == (200, {"predictions": expected})
 
 
 @pytest.mark.parametrize("column", [["Ab"], {"text": ["Ab"]}])
 def test_rest_columns(server, column):
     body = {"signature_name": "en_to_de", "inputs": column}
-    expected = {"outputs": {"translation": ["ab"], "score": [-2]}}
+    expected = {"outputs": {"translation": ["ab"], "score": [-2], "flags": [""]}}
     assert server.rest("tfpivot/versions/1:predict", body) == (200, expected)
 
 
@@ -202,6 +205,14 @@ def test_rest_status_and_metadata(server):
 def test_rest_errors(server, path, body, status):
     code, reply = server.rest(path, body)
     assert (code, list(reply)) == (status, ["error"])
+
+
+def test_flags_reach_every_client(server):
+    _, reply = server.rest("tfpivot:predict", {"inputs": ["a", "b?"]})
+    assert reply["outputs"]["flags"] == ["", ",".join(QUESTION_FLAGS)]
+    with open_translator(server.url) as translator:
+        found = translator.translate(["a", "b?"], ("de", "en"))
+    assert [each.flags for each in found] == [(), QUESTION_FLAGS]
 
 
 def test_our_client(server):

@@ -10,7 +10,7 @@ import tensorflow as tf
 from tensorflow_serving.apis import get_model_metadata_pb2, prediction_service_pb2_grpc
 
 from tfpivot.corpus.contents import Direction
-from tfpivot.deploy.model import Scored
+from tfpivot.deploy.model import Answer, output_names
 from tfpivot.deploy.refusals import Refusal, refusal_in
 from tfpivot.deploy.tensors import predict_request
 from tfpivot.errors import UserError
@@ -43,7 +43,7 @@ class RemoteModel:
             self.close()
             raise
 
-    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Scored]:
+    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Answer]:
         request = predict_request(self._name, signature, texts)
         try:
             outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
@@ -52,12 +52,12 @@ class RemoteModel:
                 raise
             # TF Serving fails a whole batch at once, so the fault may be another client's.
             outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
-        scores = tf.make_ndarray(outputs["score"]).tolist()
-        return list(zip(outputs["translation"].string_val, scores, strict=True))
+        columns = [tf.make_ndarray(outputs[name]).tolist() for name in output_names(outputs)]
+        return [Answer(*row) for row in zip(*columns, strict=True)]
 
     def alternatives(
         self, signature: str, texts: Sequence[bytes], count: int
-    ) -> list[list[Scored]]:
+    ) -> list[list[Answer]]:
         raise UserError("A server gives one translation only. For n-best, name the run or export.")
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from tensorflow.core.protobuf.config_pb2 import CallableOptions
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from tfpivot import runtime
-from tfpivot.deploy.model import Scored
+from tfpivot.deploy.model import Answer, output_names
 from tfpivot.deploy.refusals import refusal_in
 from tfpivot.errors import UserError
 
@@ -44,22 +44,22 @@ class SavedModel:
             if "text" in signature.inputs
         }
 
-    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Scored]:
+    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Answer]:
         with _raising_refusals():
-            translations, scores = self._calls[signature]()(np.array(texts, dtype=object))
-        return list(zip(translations.tolist(), scores.tolist(), strict=True))
+            columns = self._calls[signature]()(np.array(texts, dtype=object))
+        return _answers(columns)
 
     def translates(self, signature: str) -> bool:
         return signature in self._calls
 
     def alternatives(
         self, signature: str, texts: Sequence[bytes], count: int
-    ) -> list[list[Scored]]:
+    ) -> list[list[Answer]]:
         function = getattr(self._module, f"{signature}_alternatives")
         with _raising_refusals():
             found = function(tf.constant(list(texts), tf.string), tf.constant(count))
-        rows = zip(found["translation"].numpy(), found["score"].numpy().tolist(), strict=True)
-        return [list(zip(translations, scores, strict=True)) for translations, scores in rows]
+        tables = [found[name].numpy() for name in output_names(found)]
+        return [_answers(columns) for columns in zip(*tables, strict=True)]
 
     def warm_up(self) -> None:
         try:
@@ -78,7 +78,7 @@ class SavedModel:
         """Feeds and fetches are bound once, at first use; `Session.run` binds them at each call."""
         options = CallableOptions(
             feed=[signature.inputs["text"].name],
-            fetch=[signature.outputs["translation"].name, signature.outputs["score"].name],
+            fetch=[signature.outputs[name].name for name in output_names(signature.outputs)],
         )
         return functools.cache(
             functools.partial(self._session._make_callable_from_options, options)
@@ -88,6 +88,10 @@ class SavedModel:
     def _module(self) -> Any:
         """A session reaches signatures only, and the n-best functions are none."""
         return tf.saved_model.load(str(self.folder))
+
+
+def _answers(columns: Sequence[np.ndarray]) -> list[Answer]:
+    return [Answer(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
 def _damaged(folder: Path, error: Exception) -> UserError:

@@ -4,27 +4,16 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from tfpivot import runtime
 from tfpivot.corpus.contents import Direction, signature_name
-from tfpivot.deploy.model import Model, Scored
+from tfpivot.deploy.model import Answer, Model
 from tfpivot.deploy.refusals import Refusal, isolating_refusals
+from tfpivot.deploy.translation import Translation
 from tfpivot.deploy.versions import read_manifest, resolve_version
 from tfpivot.errors import UserError
 from tfpivot.text import limits
-
-
-class Translation(NamedTuple):
-    text: str
-    score: float
-    refusal: str | None = None  # why there is no translation; the score is then -inf
-    flags: tuple[str, ...] = ()  # what a person should check
-
-    @classmethod
-    def refused(cls, reason: str) -> Self:
-        return cls("", -math.inf, reason)
-
 
 TOO_LONG = f"the text is longer than {limits.MAX_TEXT_BYTES:,} bytes; split it"
 NOT_UTF8 = "the text is not valid UTF-8; convert it"
@@ -76,7 +65,7 @@ class Translator:
         return signature_name(choose_direction(self.directions, *direction))
 
     def _answer(
-        self, texts: Sequence[str], ask: Callable[[Sequence[bytes]], list[list[Scored]]]
+        self, texts: Sequence[str], ask: Callable[[Sequence[bytes]], list[list[Answer]]]
     ) -> list[list[Translation]]:
         if isinstance(texts, str):
             raise TypeError("expected a sequence of texts, not one string")
@@ -93,7 +82,7 @@ class Translator:
                 if isinstance(reply, Refusal):
                     answers[place] = [Translation.refused(str(reply))]
                 else:
-                    answers[place] = [Translation(raw.decode(), score) for raw, score in reply]
+                    answers[place] = [Translation.of(answer) for answer in reply]
         return [answers[place] for place in range(len(texts))]
 
     def _requests(self, texts: dict[int, bytes]) -> Iterator[list[int]]:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from tfpivot.deploy.model import Model, Scored
+from tfpivot.deploy.model import Answer, Model
 from tfpivot.deploy.refusals import Refusal, isolating_refusals
 from tfpivot.text import limits
 
@@ -29,7 +29,7 @@ class _Job:
     signature: str
     texts: Sequence[bytes]
     size: int
-    reply: asyncio.Future[list[Scored]]
+    reply: asyncio.Future[list[Answer]]
 
 
 class Batcher:
@@ -43,7 +43,7 @@ class Batcher:
         self._arrival = asyncio.Event()
         self._stopping = False
 
-    async def translate(self, model: Model, signature: str, texts: Sequence[bytes]) -> list[Scored]:
+    async def translate(self, model: Model, signature: str, texts: Sequence[bytes]) -> list[Answer]:
         """Raises `QueueFull` at once, or `Refusal` if these very texts are at fault."""
         if not texts:
             return []
@@ -135,7 +135,7 @@ class Batcher:
                 job.reply.set_result(reply)
 
 
-def _translate_together(jobs: Sequence[_Job]) -> list[list[Scored] | Exception]:
+def _translate_together(jobs: Sequence[_Job]) -> list[list[Answer] | Exception]:
     texts = [text for job in jobs for text in job.texts]
     try:
         results = iter(jobs[0].model.translate(jobs[0].signature, texts))

@@ -115,12 +115,14 @@ async def _predict(service: Service, spec: ModelSpec, raw_body: bytes) -> dict[s
     texts = [_text(value) for value in _input_values(body)]
     request = PredictRequest(model_spec=spec, inputs={"text": string_tensor(texts)})
     outputs = (await service.predict(request)).outputs
-    translations = [text.decode() for text in outputs["translation"].string_val]
-    scores = outputs["score"].float_val[:]
+    columns = {
+        name: tensor.float_val[:] or [text.decode() for text in tensor.string_val]
+        for name, tensor in outputs.items()
+    }
     if "inputs" in body:
-        return {"outputs": {"translation": translations, "score": scores}}
-    rows = zip(translations, scores, strict=True)
-    return {"predictions": [{"translation": text, "score": score} for text, score in rows]}
+        return {"outputs": columns}
+    rows = zip(*columns.values(), strict=True)
+    return {"predictions": [dict(zip(columns, row, strict=True)) for row in rows]}
 
 
 def _parse(raw_body: bytes) -> dict[str, Any]:

@@ -19,11 +19,12 @@ from tensorflow_serving.apis.get_model_status_pb2 import (
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
+from tfpivot.deploy.model import Answer
 from tfpivot.deploy.refusals import PREFIX, Refusal
 from tfpivot.deploy.saved_model import DEFAULT_SIGNATURE, SavedModel
 from tfpivot.deploy.server.batching import Batcher, QueueFull
 from tfpivot.deploy.server.watcher import VersionWatcher
-from tfpivot.deploy.tensors import float_tensor, string_tensor
+from tfpivot.deploy.tensors import output_tensors
 from tfpivot.text import limits
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 # Room for the largest request even when JSON spends six bytes on each of its bytes.
 MAX_MESSAGE_BYTES = 8 * limits.MAX_REQUEST_BYTES
 STOP_GRACE_SECONDS = 10.0
-OUTPUTS = ("translation", "score")
+OUTPUTS = Answer._fields
 
 
 class Failure(Exception):
@@ -72,10 +73,9 @@ class Service:
             log.error("The model failed on a request: %s", error.message)
             code = next(code for code in StatusCode if code.value[0] == error.error_code)
             raise Failure(code, "The model failed; see the server's log.") from None
-        if "translation" in outputs:
-            response.outputs["translation"].CopyFrom(string_tensor([text for text, _ in results]))
-        if "score" in outputs:
-            response.outputs["score"].CopyFrom(float_tensor([score for _, score in results]))
+        tensors = output_tensors(results)
+        for name in outputs:
+            response.outputs[name].CopyFrom(tensors[name])
         return response
 
     async def metadata(self, request: GetModelMetadataRequest) -> GetModelMetadataResponse:
@@ -130,7 +130,7 @@ def _model_spec(
 def _outputs_wanted(request: PredictRequest) -> Sequence[str]:
     wanted = list(request.output_filter)
     if not set(wanted) <= set(OUTPUTS) or len(set(wanted)) < len(wanted):
-        raise invalid(f"output_filter may name translation and score once each, not {wanted}")
+        raise invalid(f"output_filter may name {', '.join(OUTPUTS)} once each, not {wanted}")
     return wanted or OUTPUTS
 
 

@@ -1,0 +1,58 @@
+"""One text's translation, as the Python API gives it."""
+
+import math
+from typing import Any, NamedTuple, Self
+
+from tfpivot.deploy.model import Answer
+
+REFUSED = "refused"
+PAST_A_LIMIT = "the text is past a limit of the model; split it"
+
+
+class _Fields(NamedTuple):
+    text: str
+    score: float
+    refusal: str | None  # why there is no translation; the score is then -inf
+
+
+class Translation(_Fields):
+    """Unpacks as `text, score, refusal`. `flags`, what a person should check, is read by name."""
+
+    flags: tuple[str, ...]
+
+    def __new__(
+        cls, text: str, score: float, refusal: str | None = None, flags: tuple[str, ...] = ()
+    ) -> Self:
+        translation = super().__new__(cls, text, score, refusal)
+        translation.flags = flags
+        return translation
+
+    @classmethod
+    def refused(cls, reason: str) -> Self:
+        return cls("", -math.inf, reason, (REFUSED,))
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        flags = tuple(answer.flags.decode().split(",")) if answer.flags else ()
+        if REFUSED in flags:
+            return cls("", -math.inf, PAST_A_LIMIT, flags)
+        return cls(answer.translation.decode(), answer.score, None, flags)
+
+    def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
+        return {**super()._asdict(), "flags": self.flags}
+
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[misc,override]
+        return type(self)(**self._asdict() | changes)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Translation) and self.flags != other.flags:
+            return False
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = _Fields.__hash__
+
+    def __repr__(self) -> str:
+        return f"Translation{(*self, self.flags)}"
