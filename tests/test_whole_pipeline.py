@@ -158,10 +158,8 @@ def test_the_graph_itself_enforces_the_limits(run):
     model = SavedModel(run / "export/1")
     for texts, reason in [
         ([b"a"] * (limits.MAX_BATCH_TEXTS + 1), "1024 texts"),
-        ([b"a" * (limits.MAX_TEXT_BYTES + 1)], "20000 bytes"),
         ([b"a" * limits.MAX_TEXT_BYTES] * 51, "1000000 bytes"),
-        ([b"Go! " * 4000] * 3, "10000 sentences"),
-        ([b"\xff"], "UTF-8"),
+        ([b"Go! " * 1000] * 200, "384000 tokens"),
     ]:
         with pytest.raises(Refusal, match=reason):
             model.translate("xx_to_en", texts)

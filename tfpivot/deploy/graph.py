@@ -10,6 +10,7 @@ from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies, Vocabulary, framed, unframed
 from tfpivot.decoding.chunks import search_in_chunks
 from tfpivot.decoding.search import UNFILLED, Found, Search
+from tfpivot.deploy.admission import admitted, require, with_costly_refused
 from tfpivot.networks.network import Network
 from tfpivot.text import limits
 from tfpivot.text.sentences import join_sentences, normalise, split_sentences
@@ -77,7 +78,7 @@ class _NetworkGraph:
 
     def _trace_alternatives(self, text: tf.Tensor, tag: tf.Tensor, count: tf.Tensor) -> Outputs:
         allowed = (count >= 1) & (count <= limits.MAX_ALTERNATIVES)
-        count = _require(count, allowed, f"ask for 1 to {limits.MAX_ALTERNATIVES} alternatives")
+        count = require(count, allowed, f"ask for 1 to {limits.MAX_ALTERNATIVES} alternatives")
         width = tf.maximum(count, self._settings.beam_size)
         return self._translate(
             text, partial(self._search.beam, tag=tag, width=width, wanted=count), count
@@ -86,60 +87,33 @@ class _NetworkGraph:
     def _translate(
         self, text: tf.Tensor, search: Callable[[tf.Tensor], Found], count: tf.Tensor | int
     ) -> Outputs:
-        sentences = split_sentences(normalise(_within_limits(text)))
-        flat = _require(
-            sentences.values,
-            tf.size(sentences.values) <= limits.MAX_REQUEST_SENTENCES,
-            f"a request may hold at most {limits.MAX_REQUEST_SENTENCES} sentences",
+        text, refusals = admitted(text)
+        sentences = split_sentences(normalise(text))
+        text_of, text_count = sentences.value_rowids(), tf.size(text)
+        ids = self._source.encode(sentences.values)
+        tokens = require(
+            ids.row_lengths(),
+            tf.reduce_all(ids.row_lengths() <= limits.MAX_SENTENCE_TOKENS),
+            f"a sentence may have at most {limits.MAX_SENTENCE_TOKENS} tokens; split it",
         )
-        ids = self._source.encode(flat)
-        ids = ids.with_values(
-            _require(
-                ids.values,
-                tf.reduce_all(ids.row_lengths() <= limits.MAX_SENTENCE_TOKENS),
-                f"a sentence may have at most {limits.MAX_SENTENCE_TOKENS} tokens; split it",
-            )
-        )
+        refusals = with_costly_refused(refusals, tokens, text_of)
+        kept = tf.where(tf.gather(refusals, text_of) == "")[:, 0]
+        ids, text_of = tf.gather(ids, kept), tf.gather(text_of, kept)
         found = tf.cond(
-            tf.size(flat) > 0,
+            tf.size(kept) > 0,
             lambda: search_in_chunks(search, framed(ids), CHUNK_SENTENCES),
             lambda: Found(tf.zeros([0, count, 1], tf.int32), tf.zeros([0, count])),
         )
         texts = self._target.decode(
             unframed(tf.reshape(found.tokens, [-1, tf.shape(found.tokens)[2]]))
         )
-        text_of, text_count = sentences.value_rowids(), tf.size(text)
         scores = tf.where(found.scores > UNFILLED, found.scores, float("-inf"))
         return {
             "translation": join_sentences(tf.reshape(texts, [-1, count]), text_of, text_count),
-            "score": tf.math.unsorted_segment_mean(scores, text_of, text_count),
+            "score": tf.where(
+                refusals[:, None] == "",
+                tf.math.unsorted_segment_mean(scores, text_of, text_count),
+                float("-inf"),
+            ),
+            "flags": tf.tile(refusals[:, None], [1, count]),
         }
-
-
-def _within_limits(text: tf.Tensor) -> tf.Tensor:
-    sizes = tf.cast(tf.strings.length(text), tf.int64)
-    for within, message in (
-        (
-            tf.size(text) <= limits.MAX_BATCH_TEXTS,
-            f"a request may hold at most {limits.MAX_BATCH_TEXTS} texts",
-        ),
-        (
-            tf.reduce_all(sizes <= limits.MAX_TEXT_BYTES),
-            f"a text may have at most {limits.MAX_TEXT_BYTES} bytes",
-        ),
-        (
-            tf.reduce_sum(sizes) <= limits.MAX_REQUEST_BYTES,
-            f"a request may hold at most {limits.MAX_REQUEST_BYTES} bytes of text",
-        ),
-    ):
-        text = _require(text, within, message)
-    repaired = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8")
-    return _require(text, tf.reduce_all(repaired == text), "the text is not UTF-8")
-
-
-def _require(tensor: tf.Tensor, condition: tf.Tensor, message: str) -> tf.Tensor:
-    """`tensor`, once `condition` is known to hold."""
-    with tf.control_dependencies(
-        [tf.raw_ops.Assert(condition=condition, data=[f"tfpivot: {message}"])]
-    ):
-        return tf.identity(tensor)

@@ -87,7 +87,7 @@ def _check_exportable(folder: RunFolder, config: Config) -> None:
 
 
 def _write(folder: Path, trained: Trained, config: Config) -> None:
-    networks, vocabularies, step = trained
+    networks, vocabularies, step, _ = trained
     vocabulary = vocabularies[config.languages[0]]
     assert isinstance(vocabulary, Subwords)
     pieces = vocabulary.pieces()
