@@ -1,13 +1,15 @@
 """Text to token ids and back, as graph ops, so that training and the export cannot differ."""
 
 import base64
+import hashlib
 import io
 import json
 import logging
 import random
+import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 
 SAMPLE_SENTENCES = 200_000  # per language; more barely changes a vocabulary
 BYTE_TOKENS = 256
+COUNTED_AT_ONCE = 20_000  # sentences
 
 
 class Vocabulary(tf.Module):
@@ -43,6 +46,11 @@ class Vocabulary(tf.Module):
         """The token of each slot, in order. Empty if the vocabulary was learned without them."""
         ids = {piece: n for n, piece in enumerate(self.pieces())}
         return [ids[slot] for slot in SLOTS if slot in ids]
+
+    def slot_words(self) -> list[list[int]]:
+        """The tokens of each slot as a word of its own, to put in the place of a word's tokens."""
+        slots = SLOTS[: len(self.slot_ids())]
+        return self.encode(tf.constant(slots, tf.string)).to_list()
 
     def ids(self, texts: Sequence[str], tag: int | None = None) -> np.ndarray:
         """A padded row per text: the tag, if given, its tokens and END."""
@@ -72,7 +80,9 @@ class Subwords(Vocabulary):
         super().__init__()
         self.model = model
         self.size = sentencepiece.SentencePieceProcessor(model_proto=model).get_piece_size()
-        self._tokenizer = tf_text.SentencepieceTokenizer(model)
+        # A loaded SavedModel shares one resource among all nodes of the same name.
+        name = f"sentencepiece_{hashlib.sha256(model).hexdigest()[:16]}"
+        self._tokenizer = tf_text.SentencepieceTokenizer(model, name=name)
 
     def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         return self._tokenizer.tokenize(texts)
@@ -85,11 +95,14 @@ class Subwords(Vocabulary):
         return processor.id_to_piece(list(range(self.size)))
 
     @classmethod
-    def learn(cls, texts: list[str], tags: list[str], settings: VocabularyConfig) -> "Subwords":
-        size, letters = settings.size, Counter("".join(texts))
+    def learn(
+        cls, texts: list[str], tags: list[str], slots: Sequence[str], settings: VocabularyConfig
+    ) -> "Subwords":
+        size, counts = settings.size, _character_counts(texts)
         # A letter seen once is spelt in bytes, which also gives the byte tokens some training.
-        alphabet = sum(count > 1 for count in letters.values())
-        coverage = 1 - (len(letters) - alphabet) / letters.total()
+        letters, alphabet = int(np.count_nonzero(counts)), int(np.count_nonzero(counts > 1))
+        coverage = 1 - (letters - alphabet) / int(counts.sum())
+        reserved = FIRST_TAG + len(tags) + len(slots) + BYTE_TOKENS
         # Text comes normalised. With no rule at all, the op prints a notice at every load.
         rules = {"normalization_rule_tsv": {"\xa0": " "}}
         if settings.fold_capitals:
@@ -104,9 +117,7 @@ class Subwords(Vocabulary):
                 sentence_iterator=iter(texts),
                 model_writer=model,
                 model_type="bpe",
-                vocab_size=max(
-                    size, FIRST_TAG + len(tags) + BYTE_TOKENS + len(letters) + alphabet + 1
-                ),
+                vocab_size=max(size, reserved + letters + alphabet + 1),
                 hard_vocab_limit=False,
                 character_coverage=max(coverage, 0.98),
                 byte_fallback=True,
@@ -117,6 +128,7 @@ class Subwords(Vocabulary):
                 unk_id=UNKNOWN,
                 bos_id=-1,
                 control_symbols=tags,
+                user_defined_symbols=list(slots),
                 minloglevel=2,
                 **rule_files,
             )
@@ -126,6 +138,20 @@ class Subwords(Vocabulary):
                 "The text is small: the vocabulary has %d tokens, not %d.", vocabulary.size, size
             )
         return vocabulary
+
+
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    for start in range(0, len(texts), COUNTED_AT_ONCE):
+        yield texts[start : start + COUNTED_AT_ONCE]
+
+
+def _character_counts(texts: list[str]) -> np.ndarray:
+    """By code point."""
+    counts = np.zeros(sys.maxunicode + 1, np.int64)
+    for batch in _batches(texts):
+        codes = np.frombuffer("".join(batch).encode("utf-32-le"), np.uint32)
+        counts += np.bincount(codes, minlength=len(counts))
+    return counts
 
 
 def _rule_file(path: Path, rules: Rules) -> str:
@@ -167,16 +193,23 @@ class Words(Vocabulary):
         return [word.decode() for word in self._words.numpy()]
 
     @classmethod
-    def learn(cls, texts: list[str], tags: list[str], settings: VocabularyConfig) -> "Words":
-        split = _split_words(tf.constant(texts))
-        lowered = tf.strings.lower(split.values, "utf-8").numpy()
-        # A sentence's first word says little about its usual case.
-        inner = np.ones(len(lowered), bool)
-        inner[split.row_starts().numpy()] = False
-        forms = Counter(zip(lowered[inner], split.values.numpy()[inner], strict=True))
+    def learn(
+        cls, texts: list[str], tags: list[str], slots: Sequence[str], settings: VocabularyConfig
+    ) -> "Words":
+        counts: Counter[bytes] = Counter()
+        forms: Counter[tuple[bytes, bytes]] = Counter()
+        for batch in _batches(texts):
+            split = _split_words(tf.constant(batch))
+            lowered = tf.strings.lower(split.values, "utf-8").numpy()
+            # A sentence's first word says little about its usual case.
+            inner = ~np.isin(np.arange(len(lowered)), split.row_starts().numpy())
+            counts.update(lowered)
+            forms.update(zip(lowered[inner], split.values.numpy()[inner], strict=True))
+        for slot in SLOTS:
+            del counts[slot.encode()]
         usual = dict(pair for pair, _ in reversed(forms.most_common()))
-        reserved = ["<pad>", "</s>", "<unk>", *tags]
-        common = Counter(lowered).most_common(settings.size - len(reserved))
+        reserved = ["<pad>", "</s>", "<unk>", *tags, *slots]
+        common = counts.most_common(settings.size - len(reserved))
         kept = [usual.get(word, word).decode() for word, n in common if n >= settings.min_count]
         return cls(reserved + kept)
 
@@ -197,15 +230,23 @@ class Vocabularies:
 
     @classmethod
     def learn(
-        cls, texts: dict[str, list[str]], settings: VocabularyConfig, joint: bool
+        cls,
+        texts: Mapping[str, list[str]],
+        settings: VocabularyConfig,
+        joint: bool,
+        with_slots: bool = True,
     ) -> "Vocabularies":
+        """`with_slots` promises that training will teach the network to copy them."""
+        slots = SLOTS if with_slots else ()
         languages = sorted(texts)
         tags = [f"<{language}>" for language in languages]
 
         def learn_one(of: list[str]) -> Vocabulary:
             if settings.kind == "words":
-                return Words.learn([text for name in of for text in texts[name]], tags, settings)
-            return Subwords.learn(list(_balanced([texts[name] for name in of])), tags, settings)
+                everything = [text for name in of for text in texts[name]]
+                return Words.learn(everything, tags, slots, settings)
+            sample = list(_balanced([texts[name] for name in of]))
+            return Subwords.learn(sample, tags, slots, settings)
 
         if joint:
             return cls(dict.fromkeys(languages, learn_one(languages)))
