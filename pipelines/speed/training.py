@@ -42,7 +42,7 @@ class OurLoop:
             batch = next(self._batches)
             self.waits.append(time.perf_counter() - asked)
             self._number += 1
-            for value in self._step(batch, self._number, LEARNING_RATE, self._number).values():
+            for value in self._step(batch, LEARNING_RATE, self._number).values():
                 float(value)
 
 

@@ -34,7 +34,7 @@ def network(request):
     objective = Likelihood(network, 0.0)
     objective.prepare(TrainingConfig(), available_devices())
     batch = {"source": source, "target": tagged(source.numpy(), TAG), "weight": tf.ones(64)}
-    step = tf.function(lambda number: objective.train_step(Step(batch, number, 0.02, number)))
+    step = tf.function(lambda number: objective.train_step(Step(batch, 0.02, number)))
     for number in tf.range(1, 26, dtype=tf.int64):
         step(number)
     return network

@@ -92,7 +92,7 @@ def test_each_step_changes_only_its_own_model_on_batches_that_are_half_true(ta_n
     for name, objective in stage.objectives.items():
         batch, before = batches[name], snapshot(weights)
         objective.prepare(method.config.training, method.job.devices)
-        objective.train_step(Step(batch, tf.constant(1, tf.int64), 0.01, tf.constant(0, tf.int64)))
+        objective.train_step(Step(batch, 0.01, tf.constant(0, tf.int64)))
         changed = {
             key.split("/")[0]
             for key, now in snapshot(weights).items()

@@ -78,7 +78,6 @@ class Grounded(Method):
                 validate,
                 generate=partial(self._generate, back_translates=back_translates),
                 rounds_per_epoch=longest / self._round_size,
-                cools_down=back_translates,
             )
 
         return [

@@ -62,9 +62,7 @@ class Triangle(Method):
             return {"cross_entropy": Mixture(self.pairs).with_token_by_token(this)}
 
         objectives = {"cross_entropy": self._likelihood(self.corners.rich[0])}
-        stage = self._stage("all pairs", share, objectives, generate)
-        stage.cools_down = False
-        return stage
+        return self._stage("all pairs", share, objectives, generate)
 
     def _shared_em(self, share: float) -> Stage:
         pairs, z = self.pairs, self.corners.z

@@ -12,9 +12,9 @@ from pydantic import TypeAdapter
 from tfpivot.errors import UserError
 from tfpivot.files import replacing
 from tfpivot.scoring.findings import Measurement, StageResult
-from tfpivot.training.schedule import Schedule
+from tfpivot.training.schedule import Headway, Schedule
 
-FORMAT = 1
+FORMAT = 2
 
 Arrays = dict[str, np.ndarray]
 
@@ -39,6 +39,7 @@ class Position:
     step: int = 0
     seconds: float = 0.0
     stage: StagePosition | None = None  # None between stages
+    carried: Headway = Headway()  # for the next stage
     finished: bool = False
     results: list[StageResult] = field(default_factory=list)
     history: list[Measurement] = field(default_factory=list)
@@ -46,8 +47,8 @@ class Position:
 
 @dataclass
 class Checkpoint:
-    """`groups` has `weights` and, within a stage, `optimiser`, `start`, `best`, `recent:N`
-    and `generated:NAME`."""
+    """`groups` has `weights`; until the end, `optimiser`; and within a stage, `start`, `best`,
+    `recent:N` and `generated:NAME`."""
 
     position: Position
     groups: dict[str, Arrays]
@@ -56,7 +57,7 @@ class Checkpoint:
         header = {"format": FORMAT, "position": TypeAdapter(Position).dump_python(self.position)}
         arrays = {f"{g}|{name}": a for g, group in self.groups.items() for name, a in group.items()}
         with replacing(path) as file:
-            np.savez(file, allow_pickle=False, header=np.bytes_(json.dumps(header)), **arrays)
+            np.savez(file, header=np.bytes_(json.dumps(header)), **arrays)
 
     @classmethod
     def read(cls, path: Path) -> "Checkpoint":
@@ -72,6 +73,8 @@ class Checkpoint:
         for key, array in arrays.items():
             group, name = key.split("|")
             groups.setdefault(group, {})[name] = array
+        if header["format"] == 1:
+            groups.pop("optimiser", None)  # it belonged to a stage's objectives, not to weights
         return cls(TypeAdapter(Position).validate_python(header["position"]), groups)
 
 

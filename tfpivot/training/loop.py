@@ -1,5 +1,6 @@
 """The one training loop: budget, rounds, validation, checkpoints and stopping."""
 
+import itertools
 import logging
 import math
 import signal
@@ -27,7 +28,8 @@ from tfpivot.training.checkpoint import (
 )
 from tfpivot.training.devices import Devices
 from tfpivot.training.final_weights import Candidate, best_for_each_model, joined
-from tfpivot.training.schedule import Schedule
+from tfpivot.training.optimiser import Optimiser
+from tfpivot.training.schedule import Headway, Schedule
 from tfpivot.training.stage import Round, Stage, Validation, compile_step
 from tfpivot.training.summaries import Summaries
 
@@ -62,30 +64,41 @@ class Trainer:
 
     def train(self, stages: list[Stage]) -> None:
         whole = sum(stage.share for stage in stages)
+        self._prepare(stages)
         with self._deferring_signals():
             for number in range(len(self.position.results), len(stages)):
                 stage = stages[number]
                 validations = max(2, round(self._settings.validations * stage.share / whole))
-                self._begin(stage, stage.share / sum(later.share for later in stages[number:]))
+                self._begin(stage, stages[number + 1 :])
                 self._train_stage(stage, validations)
                 self._finish(stage)
-                self.position.finished = number == len(stages) - 1
+                if number == len(stages) - 1:
+                    self.position.finished, self._optimiser = True, {}
                 self._save()
                 self._tick()
 
-    def _begin(self, stage: Stage, share_of_rest: float) -> None:
+    def _prepare(self, stages: list[Stage]) -> None:
+        optimiser = Optimiser(self._settings.optimiser)
+        for stage in stages:
+            for objective in stage.objectives.values():
+                objective.prepare(self._settings, self._devices, optimiser)
+        self._optimiser = optimiser.state(self._weights)
+        if stored := self._kept.pop("optimiser", None):
+            restore(self._optimiser, stored)
+
+    def _begin(self, stage: Stage, later: list[Stage]) -> None:
         settings, position = self._settings, self.position
-        self._optimiser = {
-            f"{name}/{n}": variable
-            for name, objective in stage.objectives.items()
-            for n, variable in enumerate(objective.prepare(settings, self._devices))
-        }
         if position.stage:
-            restore(self._optimiser, self._kept.pop("optimiser"))
             log.info("Resuming %s at step %d.", stage.name, position.step)
             return
         self._tick()
-        schedule = Schedule(position.seconds, None, None, settings.cooldown * stage.cools_down)
+        share_of_rest = stage.share_beside(later)
+        schedule = Schedule(
+            position.seconds, None, None, settings.cooldown, carried=position.carried
+        )
+        schedule.share_of_rest = stage.share_beside(
+            itertools.takewhile(stage.trains_the_weights_of, later)
+        )
         if settings.max_minutes:
             left = settings.max_minutes * 60 * (1 - WRAP_UP_SHARE) - position.seconds
             schedule.seconds = max(left * share_of_rest, 1e-3)
@@ -147,7 +160,7 @@ class Trainer:
     ) -> None:
         began, position = time.monotonic(), self.position
         rate = here.schedule.rate(here.step, position.seconds, self._settings)
-        measured = step(batch, here.step + 1, rate, (self._seed << 24) + position.step)
+        measured = step(batch, rate, (self._seed << 24) + position.step)
         values = {name: float(value) for name, value in measured.items()}
         if not all(map(math.isfinite, values.values())):
             raise _diverged(position.step + 1)
@@ -207,7 +220,9 @@ class Trainer:
             self._summaries.report_validation(position.step, chosen, title)
         minutes = (position.seconds - here.schedule.start_seconds) / 60
         position.results.append(StageResult(stage.name, here.step, minutes, chosen.values))
-        position.stage, self._kept, self._optimiser = None, {}, {}
+        reached = here.schedule.reached(here.step, position.seconds)
+        position.carried = reached if here.schedule.hands_over else Headway()
+        position.stage, self._kept = None, {}
 
     def _rivals(self, here: StagePosition, last: Candidate) -> dict[str, Arrays]:
         rivals = {}

@@ -8,14 +8,13 @@ import tensorflow as tf
 from tfpivot.config import TrainingConfig
 from tfpivot.data.examples import Batch, trimmed
 from tfpivot.training.devices import Devices, Part, replica_index
-from tfpivot.training.optimiser import optimiser_of
+from tfpivot.training.optimiser import Optimiser
 
 Measures = dict[str, tf.Tensor]
 
 
 class Step(NamedTuple):
     batch: Any
-    number: tf.Tensor  # int64, from 1 in each stage
     learning_rate: tf.Tensor
     seed: tf.Tensor  # int64
 
@@ -51,8 +50,11 @@ class Objective(keras.Model):
     def target_tokens(self, batch: Any) -> tf.Tensor:
         return tf.math.count_nonzero(batch["target"][:, 1:])
 
-    def prepare(self, settings: TrainingConfig, devices: Devices) -> list[tf.Variable]:
-        """Starts a fresh optimiser, and returns its state."""
+    def prepare(
+        self, settings: TrainingConfig, devices: Devices, optimiser: Optimiser | None = None
+    ) -> None:
+        """Objectives that train the same weights are given one `optimiser`."""
+        optimiser = optimiser or Optimiser(settings.optimiser)
         self._clip_norm = settings.clip_norm
         # Accumulation is asked for to save memory, so its parts go one after another.
         side_by_side = self.splits_well and settings.accumulation == 1
@@ -60,10 +62,7 @@ class Objective(keras.Model):
         self._passes = settings.accumulation * self._concurrent
         self._replicas = devices.replicas
         with devices.strategy.scope():
-            self._optimisers = [
-                optimiser_of(w, settings.optimiser) for w in self._trained_weights()
-            ]
-        return [moment for optimiser in self._optimisers for moment in optimiser.moments]
+            self._optimisers = [optimiser.of(weight) for weight in self.trained_weights()]
 
     def train_step(self, data: Step) -> Measures:
         measures, gradients = self._own_gradients(data)
@@ -74,20 +73,19 @@ class Objective(keras.Model):
         norm = tf.linalg.global_norm(gradients)
         if self._clip_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self._clip_norm, norm)
-        number = tf.cast(data.number, tf.float32)
         for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
-            optimiser.apply(gradient, data.learning_rate, number)
+            optimiser.apply(gradient, data.learning_rate)
         return measures | {"gradient_norm": norm}
 
     def test_step(self, data: Any) -> Measures:
         whole = Part.of(self.row_count(data), 0, 1)
         return self.measure(data, Pass(whole, tf.zeros([1], tf.int64), training=False))
 
-    def _trained_weights(self) -> list[keras.Variable]:
+    def trained_weights(self) -> list[keras.Variable]:
         return [weight for model in self.trained for weight in model.trainable_weights]
 
     def _own_gradients(self, data: Step) -> tuple[Measures, list[tf.Tensor]]:
-        weights = [weight.value for weight in self._trained_weights()]
+        weights = [weight.value for weight in self.trained_weights()]
         parts = self._replicas * self._passes
         first = replica_index() * self._passes
 

@@ -18,13 +18,16 @@ class Adam:
 
     def __init__(self, weight: tf.Variable) -> None:
         self._weight = weight
-        self.moments = [tf.Variable(tf.zeros(weight.shape), trainable=False) for _ in range(2)]
+        self.state = {"mean": _zeros(weight.shape), "square": _zeros(weight.shape)}
+        self.state["updates"] = _zeros([])
 
-    def apply(self, gradient: tf.Tensor, rate: tf.Tensor, number: tf.Tensor) -> None:
+    def apply(self, gradient: tf.Tensor, rate: tf.Tensor) -> None:
+        number = self.state["updates"] + 1
+        _assign(self.state["updates"], number)
         tf.raw_ops.ResourceApplyAdam(
             var=self._weight.handle,
-            m=self.moments[0].handle,
-            v=self.moments[1].handle,
+            m=self.state["mean"].handle,
+            v=self.state["square"].handle,
             lr=rate,
             beta1=BETA_1,
             beta2=BETA_2,
@@ -40,18 +43,37 @@ class Muon:
 
     def __init__(self, weight: tf.Variable) -> None:
         self._weight = weight
-        self.moments = [tf.Variable(tf.zeros(weight.shape), trainable=False)]
+        self.state = {"momentum": _zeros(weight.shape)}
 
-    def apply(self, gradient: tf.Tensor, rate: tf.Tensor, number: tf.Tensor) -> None:
-        weight, (moment,) = self._weight, self.moments
+    def apply(self, gradient: tf.Tensor, rate: tf.Tensor) -> None:
+        weight, moment = self._weight, self.state["momentum"]
         momentum = MUON_MOMENTUM * moment + gradient
         direction = orthogonalised(gradient + MUON_MOMENTUM * momentum)
         step = direction * (rate * MUON_STEP * max(weight.shape) ** 0.5)
-        # Raw ops, since `assign` on a mirrored variable would reduce over the replicas again.
-        tf.raw_ops.AssignVariableOp(resource=moment.handle, value=momentum)
-        tf.raw_ops.AssignVariableOp(
-            resource=weight.handle, value=weight * (1 - rate * MUON_DECAY) - step
-        )
+        _assign(moment, momentum)
+        _assign(weight, weight * (1 - rate * MUON_DECAY) - step)
+
+
+class Optimiser:
+    """One Adam or Muon for each weight, whichever objectives and stages train it."""
+
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self._by_weight: dict[int, Adam | Muon] = {}
+
+    def of(self, weight: keras.Variable) -> Adam | Muon:
+        if id(weight) not in self._by_weight:
+            self._by_weight[id(weight)] = optimiser_of(weight, self._kind)
+        return self._by_weight[id(weight)]
+
+    def state(self, weights: dict[str, keras.Variable]) -> dict[str, tf.Variable]:
+        """That of the trained among `weights`, named after them."""
+        return {
+            f"{name}/{part}": variable
+            for name, weight in weights.items()
+            if id(weight) in self._by_weight
+            for part, variable in self.of(weight).state.items()
+        }
 
 
 def optimiser_of(weight: keras.Variable, kind: str) -> Adam | Muon:
@@ -71,3 +93,12 @@ def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
         gram = tf.matmul(x, x, transpose_b=True)
         x = tf.matmul(diagonal + cubic * gram + quintic * tf.matmul(gram, gram), x)
     return x
+
+
+def _zeros(shape: tf.TensorShape | list[int]) -> tf.Variable:
+    return tf.Variable(tf.zeros(shape), trainable=False)
+
+
+def _assign(variable: tf.Variable, value: tf.Tensor) -> None:
+    # A raw op, since `assign` on a mirrored variable would reduce over the replicas again.
+    tf.raw_ops.AssignVariableOp(resource=variable.handle, value=value)

@@ -1,6 +1,6 @@
 """What a method hands to the training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,24 +41,34 @@ class Stage:
     validate: Callable[[], Validation]
     generate: Callable[[Round], Generated] = lambda _: {}
     rounds_per_epoch: float = 1.0
-    cools_down: bool = True  # False if the next stage goes on at full rate
     may_keep_start: bool = False  # the weights it began with compete with its checkpoints
+
+    def share_beside(self, others: Iterable["Stage"]) -> float:
+        return self.share / (self.share + sum(other.share for other in others))
+
+    def trains_the_weights_of(self, other: "Stage") -> bool:
+        return self._trained() == other._trained()
+
+    def _trained(self) -> set[int]:
+        return {
+            id(w) for objective in self.objectives.values() for w in objective.trained_weights()
+        }
 
 
 def compile_step(stage: Stage, devices: Devices, batch_spec: Any) -> Callable[..., Measures]:
-    """`step(batches, number, learning_rate, seed)`: each objective's train_step in turn."""
+    """`step(batches, learning_rate, seed)`: each objective's train_step in turn."""
 
-    def on_replica(batches: Any, number: tf.Tensor, rate: tf.Tensor, seed: tf.Tensor) -> Measures:
+    def on_replica(batches: Any, rate: tf.Tensor, seed: tf.Tensor) -> Measures:
         measured = {"tokens": tf.constant(0, tf.int64)}
         for name, objective in stage.objectives.items():
-            measures = objective.train_step(Step(batches[name], number, rate, seed))
+            measures = objective.train_step(Step(batches[name], rate, seed))
             measured[f"loss/{name}"] = measures.pop("loss")
             measured[f"optimiser/gradient_norm/{name}"] = measures.pop("gradient_norm")
             measured |= {f"{key}/{name}": value for key, value in measures.items()}
             measured["tokens"] += objective.target_tokens(batches[name])
         return measured
 
-    scalars = [tf.TensorSpec([], dtype) for dtype in (tf.int64, tf.float32, tf.int64)]
+    scalars = [tf.TensorSpec([], dtype) for dtype in (tf.float32, tf.int64)]
     return tf.function(
         lambda *arguments: devices.run(on_replica, *arguments),
         [batch_spec, *scalars],
