@@ -12,3 +12,14 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def bitext(write):
+    """Writes pairs as TSV, and gives the list of one entry that names them."""
+
+    def bitext(name, rows, languages=("en", "de")):
+        text = rows if isinstance(rows, str) else "".join(f"{a}\t{b}\n" for a, b in rows)
+        return [{"languages": languages, "path": write(name, text)}]
+
+    return bitext

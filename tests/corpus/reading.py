@@ -20,6 +20,10 @@ def captions(path, language="en", **keys):
     return read_part(report, readers.caption_rows(source), None)
 
 
-def load(method, directions=(("en", "de"),), seed=1, **data):
+def load(method, directions=(("en", "de"),), seed=1, seen=None, **data):
     config = {"method": method, "directions": directions, "seed": seed, "data": data}
-    return load_corpus(Config.model_validate(config))
+    return load_corpus(Config.model_validate(config), seen)
+
+
+def numbered(count):
+    return [(f"e{n}", f"d{n}") for n in range(count)]

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.corpus.reading import load
+from tests.corpus.reading import load, numbered
 from tfpivot.corpus.load import read_pairs
 from tfpivot.corpus.pictures import PictureIndex
 from tfpivot.errors import UserError
@@ -14,15 +14,6 @@ ENGLISH_GERMAN = (
     "A man is walking with his dog in the park.\tEin Mann geht mit seinem Hund im Park spazieren.\n"
     "Two children are playing on the street.\tZwei Kinder spielen auf der Straße.\n"
 )
-
-
-@pytest.fixture
-def bitext(write):
-    def bitext(name, rows, languages=("en", "de")):
-        text = rows if isinstance(rows, str) else "".join(f"{a}\t{b}\n" for a, b in rows)
-        return [{"languages": languages, "path": write(name, text)}]
-
-    return bitext
 
 
 @pytest.fixture
@@ -36,10 +27,6 @@ def pictured(write, tmp_path):
         for language in ("en", "de")
     ]
     return {"captions": captions, "images": tmp_path / "f.npz"}
-
-
-def numbered(count):
-    return [(f"e{n}", f"d{n}") for n in range(count)]
 
 
 def test_dev_and_test_sentences_leave_every_kind_of_training_data(write, bitext):

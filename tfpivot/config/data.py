@@ -16,7 +16,9 @@ from pydantic import (
 
 from tfpivot.config.section import Section
 
-ParallelFormat = Literal["tsv", "csv", "xlsx", "jsonl", "tmx", "xliff", "po", "lines", "iwslt"]
+ParallelFormat = Literal[
+    "tsv", "csv", "xlsx", "jsonl", "tmx", "xliff", "po", "tbx", "lines", "iwslt"
+]
 CaptionFormat = Literal["tsv", "csv", "xlsx", "jsonl", "coco", "iapr"]
 
 
@@ -148,11 +150,16 @@ class DataConfig(Section):
     parallel: list[ParallelSource] = []
     """Translated sentence pairs to train on."""
     dev: list[ParallelSource] = []
-    """Pairs for validation. Without any, `supervised` and `triangle` hold some out."""
+    """Pairs for validation. Without any, some of `parallel` are held out."""
     test: list[ParallelSource] = []
     """Pairs for the final scores. Their sentences are removed from the training data."""
     dictionary: list[ParallelSource] = []
-    """Word pairs that you know, for `grounded`."""
+    """Word pairs that you know, as evidence for training."""
+    memory: list[ParallelSource] = []
+    """Approved translations. They go into the export, where an exact match is the answer and the
+    last entry wins. They are also trained on, and never held out."""
+    glossary: list[ParallelSource] = []
+    """Terms that a translation must use: a table or a TBX file. They go into the export."""
     max_words: PositiveInt = 200
     """A sentence with more words, or with over ten times as many characters, is dropped and
     counted. Test sentences never are."""

@@ -55,6 +55,9 @@ class Corpus:
     dev: Bitexts = field(default_factory=Bitexts)
     test: Bitexts = field(default_factory=Bitexts)
     dictionary: Bitexts = field(default_factory=Bitexts)  # word pairs that the user knows
+    # Whole and in the files' order: of entries with one source, the last is right.
+    memory: Bitexts = field(default_factory=Bitexts)  # what is trained on is in `parallel` too
+    glossary: Bitexts = field(default_factory=Bitexts)
 
     def unpaired_text(self, language: str) -> list[str]:
         captions = [caption.text for caption in self.captions.get(language, [])]

@@ -59,6 +59,14 @@ def other_language(languages: tuple[str, str], header: Sequence[str]) -> str | N
     return others[-1] if others and len(ours) + len(others) >= 2 else None
 
 
+def codes_another_pair(languages: tuple[str, str], keys: Sequence[str]) -> bool:
+    """Whether a record starts with two language codes, and lacks one of these languages."""
+    codes = [key for key in keys[:2] if _CODE.fullmatch(key) and key not in _SOURCE | _TARGET]
+    return len(codes) == 2 and not all(
+        any(_fit(_label(key), language, languages) for key in keys) for language in languages
+    )
+
+
 def _as_configured(columns: tuple[int | str, int | str], header: Sequence[str]) -> Columns | None:
     names = [normalise(cell).casefold() for cell in header]
     try:

@@ -1,5 +1,6 @@
 """An account of what was read: counts, drops and their reasons, and warnings."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,12 @@ from typing import Any
 
 IN_TEST = "also in the test set"
 IN_DEV = "also in the dev set"
+IN_MEMORY = "also in the memory"
+IN_GLOSSARY = "also in the glossary"
+SEEN_EARLIER = "seen by the earlier run"
+EXAMPLES = 3
+
+_UNSCORED = {"memory": IN_MEMORY, "glossary": IN_GLOSSARY, "earlier_run": SEEN_EARLIER}
 
 
 @dataclass
@@ -47,6 +54,12 @@ class SourceReport:
         dropped = f"; dropped {', '.join(self.drops())}" if self.dropped else ""
         return ", ".join(parts) + dropped
 
+    def log(self, logger: logging.Logger) -> None:
+        for warning in self.warnings:
+            logger.warning("warning: %s: %s", self.name, warning)
+        if self.dropped:
+            logger.warning("%s: %s", self.name, self.counts())
+
     def as_json(self) -> dict[str, Any]:
         return {
             "path": str(self.files[0]),
@@ -78,6 +91,10 @@ class Inspection:
             "leaks": {
                 name: sum(source.dropped[reason] for source in self.sources)
                 for name, reason in (("dev", IN_DEV), ("test", IN_TEST))
+            },
+            "unscored": {
+                name: sum(source.dropped[reason] for source in self.sources)
+                for name, reason in _UNSCORED.items()
             },
             "warnings": self.warnings,
             "notes": self.notes,

@@ -16,18 +16,37 @@ from tfpivot.errors import UserError
 MAX_DOCUMENT_LINE = 2**29  # a whole document is often one line
 
 _ARRAY_OF_RECORDS = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*[\[{]")
+# The first key with its value, or a first line that stops before them.
+_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{("[\w-]+": ?"|("[\w-]*("(: ?)?)?)?(\n\{"|\Z))')
+_UNCLOSED_OBJECT = re.compile(r'\{("([^"\\]|\\.)*+"|[^"{}])*+("([^"\\]|\\.?)*+)?')
+_CUT_SHORT = object()
 
 
-def jsonl_rows(path: Path, source: TwoColumnSource) -> Rows:
+def jsonl_rows(path: Path, source: TwoColumnSource, torn: bool = False) -> Rows:
+    """With `torn`, the line that a killed writer left unfinished is counted, not refused."""
     if _opens_an_array(path):
         records = ((0, record) for record in _document(path, source, "one array of objects"))
     else:
         records = (
-            (number, _parse(path, line.removeprefix("\ufeff"), number, "one object a line"))
-            for number, line in read_lines(path, source.encoding)
+            (number, _line_record(path, line.removeprefix("\ufeff"), number, torn))
+            for number, line in read_lines(path, source.encoding, torn=torn)
             if line.strip()
         )
     return _record_rows(path, source, records)
+
+
+def opens_an_object(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return bool(_OBJECT.match(file.read(1024)))
+
+
+def _line_record(path: Path, line: str, number: int, torn: bool) -> Any:
+    try:
+        return _parse(path, line, number, "one object a line")
+    except UserError:
+        if torn and _UNCLOSED_OBJECT.fullmatch(line):
+            return _CUT_SHORT
+        raise
 
 
 def _opens_an_array(path: Path) -> bool:
@@ -38,9 +57,18 @@ def _opens_an_array(path: Path) -> bool:
 
 def _record_rows(path: Path, source: TwoColumnSource, records: Iterator[tuple[int, Any]]) -> Rows:
     known: dict[tuple[str, ...], headers.Columns | None] = {}
+    foreign: dict[tuple[str, ...], bool] = {}
     for number, nested in records:
+        if nested is _CUT_SHORT:
+            yield Skipped(number, "cut short")
+            continue
         record = _flatten(nested)
         keys, values = tuple(record), list(record.values())
+        if keys not in foreign:
+            foreign[keys] = _in_other_languages(source, keys)
+        if foreign[keys]:
+            yield Skipped(number, "in another language")
+            continue
         if keys not in known:
             known[keys] = _columns(path, source, keys)
         if not (columns := known[keys]):
@@ -63,6 +91,12 @@ def _record_rows(path: Path, source: TwoColumnSource, records: Iterator[tuple[in
             f"{path}: cannot tell which two keys to read among "
             f"{list(next(iter(known)))[:10]}. Name them in `columns:`."
         )
+
+
+def _in_other_languages(source: TwoColumnSource, keys: tuple[str, ...]) -> bool:
+    if isinstance(source, CaptionSource) or source.columns:
+        return False
+    return headers.codes_another_pair(source.languages, keys)
 
 
 def _columns(path: Path, source: TwoColumnSource, keys: tuple[str, ...]) -> headers.Columns | None:

@@ -41,15 +41,20 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 
 def read_lines(
-    path: Path, encoding: str | None, limit: int = MAX_LINE_CHARACTERS
+    path: Path, encoding: str | None, limit: int = MAX_LINE_CHARACTERS, torn: bool = False
 ) -> Iterator[tuple[int, str]]:
-    """Each line with its number, without its ending. Only a line feed ends a line."""
+    """Each line with its number, without its ending. Only a line feed ends a line.
+
+    With `torn`, a line may stop in the middle of a character.
+    """
     encoding = encoding or "utf-8"
     with open_bytes(path) as file:
         text = io.TextIOWrapper(file, encoding, errors="tfpivot.mark", newline="\n")
         number = 1
         try:
             while line := text.readline(limit + 1):
+                if torn:
+                    line = line.replace(f"{_BAD_BYTES}\n", "\n").removesuffix(_BAD_BYTES)
                 if _BAD_BYTES in line or (number == 1 and line.count("\0") > 1):
                     raise UnicodeError
                 if len(line) > limit:

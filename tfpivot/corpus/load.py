@@ -1,7 +1,6 @@
 """From a config's `data` section to a corpus that is safe to train and to score on."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
@@ -9,48 +8,42 @@ from typing import cast
 from pydantic import ValidationError
 
 from tfpivot.config import Config
-from tfpivot.config.data import CaptionSource, ParallelSource, TextSource
-from tfpivot.corpus import readers
-from tfpivot.corpus.contents import Caption, Corpus, Direction, Pair
-from tfpivot.corpus.held_out import SentenceSet, choose_groups, choose_pairs
-from tfpivot.corpus.inspection import IN_DEV, IN_TEST, Inspection, SourceReport
+from tfpivot.config.data import ParallelSource
+from tfpivot.corpus.contents import Corpus, Direction, Pair
+from tfpivot.corpus.inspection import EXAMPLES, Inspection
+from tfpivot.corpus.leaks import separate, warn_of_shared_pictures
+from tfpivot.corpus.memory import as_bitexts, outrank
 from tfpivot.corpus.needs import require_data, unused_data_notes
-from tfpivot.corpus.parts import Cells, Part, read_part, require_rows
-from tfpivot.corpus.pictures import PictureIndex
+from tfpivot.corpus.parts import Parts
+from tfpivot.corpus.pictures import PictureIndex, Pictures, as_caption
+from tfpivot.corpus.seen import SentenceSet
+from tfpivot.corpus.sources import read_role, read_source
 from tfpivot.corpus.swaps import warn_of_swaps
 from tfpivot.errors import UserError
 
 log = logging.getLogger(__name__)
 
-ROLES = ("captions", "dev_captions", "monolingual", "parallel", "dev", "test", "dictionary")
-TRAINING_ROLES = ("captions", "monolingual", "parallel")
-EXAMPLES = 3
+ROLES = (
+    *("captions", "dev_captions", "monolingual", "parallel", "dev", "test"),
+    *("dictionary", "memory", "glossary"),
+)
 
-Parts = dict[str, list[Part]]
 
-
-def load_corpus(config: Config) -> tuple[Corpus, Inspection]:
-    data = config.data
-    parts = {
-        role: [
-            _read(role, source, None if role == "test" else data.max_words)
-            for source in getattr(data, role)
-        ]
-        for role in ROLES
-    }
-    inspection = Inspection([part.report for role in ROLES for part in parts[role]])
+def load_corpus(config: Config, seen: SentenceSet | None = None) -> tuple[Corpus, Inspection]:
+    """`seen` is what the weights of `training.init_from` were trained on. It is never scored."""
+    parts = {role: read_role(config.data, role) for role in ROLES}
+    every = [part for role in ROLES for part in parts[role]]
+    inspection = Inspection([part.report for part in every])
     inspection.notes += unused_data_notes(config)
-    warn_of_swaps([part for role in ROLES for part in parts[role]])
+    warn_of_swaps(every)
     pictures = _find_pictures(config, parts)
+    if _uses_pictures(config):
+        warn_of_shared_pictures(parts["captions"], pictures)
 
-    # Chosen before any leak is removed, so that the test set has no say in the choice.
-    dev_pairs = _choose_dev_pairs(config, parts)
-    dev_groups = _choose_dev_groups(config, parts, pictures)
-    _remove_leaks(parts)
-
-    corpus = Corpus()
-    _hold_out_pairs(dev_pairs, parts, corpus)
-    _hold_out_groups(dev_groups, parts, pictures, corpus)
+    memory, glossary = as_bitexts(parts["memory"]), as_bitexts(parts["glossary"])
+    corpus = separate(config, parts, pictures, seen or SentenceSet())
+    corpus.memory, corpus.glossary = memory, glossary
+    outrank(parts, config.directions)
     _fill(corpus, parts, pictures)
     require_data(config, corpus)
     return corpus, inspection
@@ -69,37 +62,21 @@ def read_pairs(
         )
     except ValidationError as error:
         raise UserError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    part = _read("test", source, None)
+    part = read_source("test", source, None)
     warn_of_swaps([part])
-    for warning in part.report.warnings:
-        log.warning("warning: %s: %s", part.report.name, warning)
-    if part.report.dropped:
-        log.warning("%s: %s", part.report.name, part.report.counts())
+    part.report.log(log)
     return cast(list[Pair], part.rows)
 
 
-def _read(
-    role: str, source: TextSource | CaptionSource | ParallelSource, max_words: int | None
-) -> Part:
-    if isinstance(source, ParallelSource):
-        report = SourceReport(role, source.files, source.languages)
-        rows = readers.pair_rows(source)
-    else:
-        report = SourceReport(role, (source.path,), (source.language,))
-        if isinstance(source, CaptionSource):
-            rows = readers.caption_rows(source)
-        else:
-            rows = readers.sentence_rows(source)
-    part = read_part(report, rows, max_words)
-    require_rows(part)
-    report.examples = part.rows[:EXAMPLES]
-    return part
+def _uses_pictures(config: Config) -> bool:
+    if config.method == "triangle":
+        return config.triangle.recipe == "shared"
+    return config.method != "supervised"
 
 
-def _find_pictures(config: Config, parts: Parts) -> dict[str, str | None]:
-    """For each name that a caption gives, the picture's own name."""
+def _find_pictures(config: Config, parts: Parts) -> Pictures:
     images = config.data.images
-    if images is None or config.method not in ("grounded", "image_pivot"):
+    if images is None or not _uses_pictures(config):
         return {}
     from tfpivot.data.image_features import picture_names  # imports NumPy and Pillow
 
@@ -122,121 +99,15 @@ def _find_pictures(config: Config, parts: Parts) -> dict[str, str | None]:
     return pictures
 
 
-def _choose_dev_pairs(config: Config, parts: Parts) -> dict[Direction, list[Cells]]:
-    if config.method not in ("supervised", "triangle"):
-        return {}
-    covered = [set(part.languages) for part in parts["dev"]]
-    wanted = list(config.directions)
-    if config.method == "triangle" and not any(
-        set(part.languages) in map(set, wanted) for part in parts["parallel"] + parts["dev"]
-    ):
-        # No exported direction has pairs, so the smallest corpus has to judge the model.
-        smallest = sorted(parts["parallel"], key=lambda part: len(part.rows))[:1]
-        wanted += [cast(Direction, part.languages) for part in smallest]
-    chosen = {}
-    for direction in wanted:
-        if set(direction) not in covered:
-            covered.append(set(direction))
-            pairs = [
-                row if part.languages == direction else row[::-1]
-                for part in parts["parallel"]
-                if set(part.languages) == set(direction)
-                for row in part.rows
-            ]
-            chosen[direction] = choose_pairs(pairs, config.seed)
-    return chosen
-
-
-def _choose_dev_groups(
-    config: Config, parts: Parts, pictures: dict[str, str | None]
-) -> dict[str, set[str]]:
-    if config.method not in ("grounded", "image_pivot"):
-        return {}
-    chosen = {}
-    for language in config.languages:
-        if not _in_language(parts["dev_captions"], language):
-            sizes = Counter(
-                _group(row, pictures)
-                for part in _validation_donors(parts, language)
-                for row in part.rows
-                if config.method == "grounded" or pictures.get(row[0])
-            )
-            chosen[language] = choose_groups(sizes, config.seed)
-    return chosen
-
-
-def _in_language(parts: list[Part], language: str) -> list[Part]:
-    return [part for part in parts if part.languages == (language,)]
-
-
-def _validation_donors(parts: Parts, language: str) -> list[Part]:
-    return _in_language(parts["captions"], language) or _in_language(parts["monolingual"], language)
-
-
-def _group(row: Cells, pictures: dict[str, str | None]) -> str:
-    """A caption's picture, or the text itself where no picture is named."""
-    if len(row) == 2 and row[0]:
-        return pictures.get(row[0]) or row[0]
-    return row[-1].casefold()
-
-
-def _remove_leaks(parts: Parts) -> None:
-    test = SentenceSet(parts["test"])
-    dev = SentenceSet(parts["dev"] + parts["dev_captions"])
-    for role in TRAINING_ROLES:
-        for part in parts[role]:
-            part.drop(IN_TEST, test.meets(part.languages))
-            part.drop(IN_DEV, dev.meets(part.languages))
-            if not part.rows:
-                part.report.warnings.append("every row is also in the dev or test set")
-    for part in parts["dev"] + parts["dev_captions"]:
-        if shared := sum(map(test.meets(part.languages), part.rows)):
-            part.report.warnings.append(
-                f"{shared:,} dev rows share a sentence with the test set, "
-                "so the choice of checkpoint can flatter the test score"
-            )
-
-
-def _hold_out_pairs(chosen: dict[Direction, list[Cells]], parts: Parts, corpus: Corpus) -> None:
-    test = SentenceSet(parts["test"])
-    held = SentenceSet()
-    for direction, pairs in chosen.items():
-        in_test = test.meets(direction)
-        pairs = [pair for pair in pairs if not in_test(pair)]
-        corpus.dev.add(direction, cast(list[Pair], pairs))
-        for pair in pairs:
-            held.add(direction, pair)
-    if corpus.dev:
-        for role in TRAINING_ROLES:
-            for part in parts[role]:
-                part.hold_out(held.meets(part.languages))
-
-
-def _hold_out_groups(
-    chosen: dict[str, set[str]], parts: Parts, pictures: dict[str, str | None], corpus: Corpus
-) -> None:
-    for language, groups in chosen.items():
-
-        def is_chosen(row: Cells, groups: set[str] = groups) -> bool:
-            return _group(row, pictures) in groups
-
-        for part in _validation_donors(parts, language):
-            if held := [_caption(row, pictures) for row in part.rows if is_chosen(row)]:
-                corpus.dev_captions.setdefault(language, []).extend(held)
-                part.hold_out(is_chosen)
-
-
-def _caption(row: Cells, pictures: dict[str, str | None]) -> Caption:
-    return Caption(pictures.get(row[0]) if len(row) == 2 else None, row[-1])
-
-
-def _fill(corpus: Corpus, parts: Parts, pictures: dict[str, str | None]) -> None:
+def _fill(corpus: Corpus, parts: Parts, pictures: Pictures) -> None:
     for role in ("captions", "dev_captions"):
         for part in parts[role]:
             captions = getattr(corpus, role).setdefault(part.languages[0], [])
-            captions.extend(_caption(row, pictures) for row in part.rows)
+            captions.extend(as_caption(row, pictures) for row in part.rows)
     for part in parts["monolingual"]:
         corpus.monolingual.setdefault(part.languages[0], []).extend(row[0] for row in part.rows)
     for role in ("parallel", "dev", "test", "dictionary"):
         for part in parts[role]:
             getattr(corpus, role).add(part.languages, part.rows)
+    for part in parts["memory"]:
+        corpus.parallel.add(cast(Direction, part.languages), cast(list[Pair], part.rows))

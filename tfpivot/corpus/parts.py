@@ -1,9 +1,11 @@
 """One source's rows, cleaned and counted."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+
+import numpy as np
 
 from tfpivot.corpus.inspection import SourceReport
 from tfpivot.corpus.rows import Doubt, Rows, Skipped
@@ -13,6 +15,7 @@ from tfpivot.errors import UserError
 CHARACTERS_PER_WORD = 10  # bounds the sentences of scripts without spaces
 
 Cells = tuple[str, ...]
+Mask = Sequence[bool] | np.ndarray  # one value a row
 
 
 @dataclass
@@ -30,20 +33,29 @@ class Part:
     def sentences(self, row: Cells) -> Cells:
         return row[-len(self.languages) :]
 
-    def drop(self, reason: str, unwanted: Callable[[Cells], bool]) -> None:
+    def drop(self, reason: str, unwanted: Mask) -> None:
         for line in self._remove(unwanted):
             self.report.drop(reason, line)
             self.report.kept -= 1
 
-    def hold_out(self, chosen: Callable[[Cells], bool]) -> None:
+    def hold_out(self, chosen: Mask) -> None:
         self.report.held_out += len(self._remove(chosen))
 
-    def _remove(self, matches: Callable[[Cells], bool]) -> list[int]:
-        stays = [not matches(row) for row in self.rows]
-        removed = [line for line, stay in zip(self.lines, stays, strict=True) if not stay]
-        self.rows = list(compress(self.rows, stays))
-        self.lines = array("q", compress(self.lines, stays))
+    def spare(self, reason: str, chosen: Mask) -> None:
+        """Takes rows from training that an export still gets."""
+        if count := len(self._remove(chosen)):
+            self.report.notes[f"not trained on ({reason})"] += count
+
+    def _remove(self, chosen: Mask) -> list[int]:
+        removed = list(compress(self.lines, chosen))
+        if removed:
+            stays = np.logical_not(chosen)
+            self.rows = list(compress(self.rows, stays))
+            self.lines = array("q", compress(self.lines, stays))
         return removed
+
+
+Parts = dict[str, list[Part]]  # by role
 
 
 def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:

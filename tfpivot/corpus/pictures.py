@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from posixpath import basename, splitext
 
+from tfpivot.corpus.contents import Caption
 from tfpivot.corpus.text import normalise
 
 _EXTENSIONS = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
+
+Pictures = dict[str, str | None]  # for each name that a caption gives, the picture's own name
 
 
 class PictureIndex:
@@ -23,6 +26,10 @@ class PictureIndex:
                 name = table[spelling]
                 return name if name and _folders_agree(name, written) else None
         return None
+
+
+def as_caption(row: tuple[str, ...], pictures: Pictures) -> Caption:
+    return Caption(pictures.get(row[0]) if len(row) == 2 else None, row[-1])
 
 
 def looks_like_picture(name: str) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tfpivot.config.data import CaptionSource, ParallelSource, TextSource
-from tfpivot.corpus import aligned, iapr, json_files, po_files, tables, xml_files
+from tfpivot.corpus import aligned, iapr, json_files, po_files, tables, tbx_files, xml_files
 from tfpivot.corpus.lines import extension, read_lines
 from tfpivot.corpus.rows import Row, Rows
 from tfpivot.errors import UserError
@@ -20,10 +20,11 @@ _READERS: dict[str, Callable[[Path, Any], Rows]] = {
     "tmx": xml_files.tmx_rows,
     "xliff": xml_files.xliff_rows,
     "po": po_files.po_rows,
+    "tbx": tbx_files.tbx_rows,
 }
 _TABLES = {".tsv": "tsv", ".csv": "csv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
 _TABLES |= dict.fromkeys((".jsonl", ".ndjson"), "jsonl")
-_PARALLEL = _TABLES | {".json": "jsonl", ".tmx": "tmx", ".po": "po"}
+_PARALLEL = _TABLES | {".json": "jsonl", ".tmx": "tmx", ".po": "po", ".tbx": "tbx"}
 _PARALLEL |= dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), "xliff")
 _CAPTIONS = _TABLES | {".json": "coco"} | dict.fromkeys(iapr.LANGUAGES, "iapr")
 _NOT_READ = {".xls", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".parquet"}
@@ -36,6 +37,7 @@ _NOT_PLAIN = {
     ".json",
     ".tmx",
     ".po",
+    ".tbx",
     ".xlf",
     ".xliff",
     ".xml",
@@ -56,9 +58,11 @@ def caption_rows(source: CaptionSource) -> Rows:
     return _READERS[name](path, source)
 
 
-def pair_rows(source: ParallelSource) -> Rows:
-    if source.path:
-        return _READERS[source.format or _format_of(source.path, _PARALLEL)](source.path, source)
+def pair_rows(source: ParallelSource, torn: bool = False) -> Rows:
+    if path := source.path:
+        if source.format in (None, "jsonl") and json_files.opens_an_object(path):
+            return json_files.jsonl_rows(path, source, torn)  # corrections, under any name
+        return _READERS[source.format or _format_of(path, _PARALLEL)](path, source)
     if source.format:
         return aligned.aligned_rows(source, iwslt=source.format == "iwslt")
     iwslt = all(

@@ -14,6 +14,7 @@ _DETECTABLE = [code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTE
 
 
 def warn_of_swaps(parts: Sequence[Part]) -> None:
+    parts = [part for part in parts if part.rows]
     samples = [_sample(part) for part in parts]
     languages = {language for sample in samples for language in sample}
     for part, sample in zip(parts, samples, strict=True):

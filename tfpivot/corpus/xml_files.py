@@ -94,12 +94,16 @@ def _name(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
+def language_of(element: Element) -> str:
+    return (element.get(_XML_LANG) or element.get("lang") or "").lower()
+
+
 def tmx_rows(path: Path, source: ParallelSource) -> Rows:
     seen: dict[str, int | None] = {}  # each code of the file, and which of our languages it is
     for unit in elements(path, source.encoding, "tu"):
         segments: dict[str, Element] = {}
         for variant in unit.iterfind("{*}tuv"):
-            code = (variant.get(_XML_LANG) or variant.get("lang") or "").lower()
+            code = language_of(variant)
             if code not in seen:
                 seen[code] = which_of(source.languages, code)
             segments.setdefault(code, variant.find("{*}seg"))
