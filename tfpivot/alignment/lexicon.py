@@ -102,7 +102,8 @@ def learn_lexicon(
 
 def known_phrases(first: Segmenter, second: Segmenter, known: Sequence[Pair]) -> list[Pair]:
     return [
-        (" ".join(first.tokens(a)).lower(), " ".join(second.tokens(b)).lower()) for a, b in known
+        (first.fold(" ".join(first.tokens(a))), second.fold(" ".join(second.tokens(b))))
+        for a, b in known
     ]
 
 

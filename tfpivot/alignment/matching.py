@@ -11,6 +11,7 @@ NEIGHBOURS = 5
 TEMPERATURE = 0.04
 GRAMMAR_WORDS = 100
 UNMATCHED_SCORE = -0.2
+PULL = 0.8  # at 1, every word must occur exactly as often as it does
 
 
 def candidates(
@@ -56,6 +57,7 @@ def transport(
 ) -> sparse.csr_matrix:
     """Sinkhorn's algorithm: how often each pair is used, if every word is to occur as often as it
     does. One English "a" can so feed five German articles, while a rare word feeds none.
+    The counts only pull (Chizat et al. 2018), since one side may say far more than the other.
 
     A common word may also go unmatched at a price, as "is" must where the other language has no
     such word. Its row or column then sums to less than its frequency.
@@ -69,10 +71,11 @@ def transport(
         * (np.arange(len(shares)) < GRAMMAR_WORDS)
         for shares in (supply, demand)
     )
-    right = np.sqrt(demand)
+    kernel = sparse.diags(np.sqrt(supply)) @ kernel @ sparse.diags(np.sqrt(demand))
+    right = np.ones(len(demand))
     for _ in range(25):
-        left = supply / (kernel @ right + row_slack)
-        right = demand / (kernel.T @ left + column_slack)
+        left = (supply / (kernel @ right + row_slack * np.sqrt(supply))) ** PULL
+        right = (demand / (kernel.T @ left + column_slack * np.sqrt(demand))) ** PULL
     return (sparse.diags(left) @ kernel @ sparse.diags(right)).tocsr()
 
 

@@ -1,63 +1,65 @@
-"""A language's text as units for the lexicon: words, parts of compounds, or, where a script has
-no spaces, subwords."""
+"""A language's text as units for the lexicon: words, and parts of compounds."""
 
-import io
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import lru_cache
+from itertools import chain, pairwise
 
 import regex
-import sentencepiece
 
-_LETTERS = r"[\p{L}\p{M}\u200c\u200d]"
-# An apostrophe goes with its short side: l'|homme, man|'s.
-_TOKEN = regex.compile(
-    rf"{_LETTERS}{{1,2}}['’](?={_LETTERS}{{2}})|(?<={_LETTERS})['’]{_LETTERS}{{1,2}}\b"
-    rf"|{_LETTERS}+(?:-{_LETTERS}+)*|\p{{N}}+(?:[.,:]\p{{N}}+)*|\S"
-)
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+from tfpivot.alignment.unspaced import UNSPACED, WordFinder
+from tfpivot.alignment.writing import Case, token_pattern
 
 WHOLE_WORD_COUNT = 6  # a word seen this often is never split
 SHORTEST_PART = 4
 LONGEST_COMPOUND = 40
-SUBWORDS = 4000
+REMEMBERED = 2**18
+
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 
 
 class Segmenter:
     """Learns from one language's text how to cut it into lower-case units and write them back."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._subwords = _learn_subwords(texts)
+        chunks = Counter(chain.from_iterable(map(str.split, texts)))
+        self._case, self._pattern = Case(chunks), token_pattern(chunks)
+        self.fold = self._case.fold
+        runs = (r for c in chunks if _UNSPACED.search(c) for r in self._pattern.findall(c))
+        self._finder = WordFinder(dict.fromkeys(filter(_UNSPACED.match, runs)))
+        self._tokens = lru_cache(REMEMBERED)(self._cut)
+        self._units = lru_cache(REMEMBERED)(self._cut_and_split)
+        self.parts = lru_cache(REMEMBERED)(self._parts)
+
         forms: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
         self._glued_left: Counter[str] = Counter()
         self._glued_right: Counter[str] = Counter()
-        for text in texts:
-            spans = self._spans(text)
-            for n, (start, end) in enumerate(spans):
-                token = text[start:end]
-                unit = token.lower()
-                self._counts[unit] += 1
-                self._glued_left[unit] += n > 0 and spans[n - 1][1] == start
-                self._glued_right[unit] += (
-                    n + 1 < len(spans) and spans[n + 1][0] == end and text[end].isalnum()
-                )
-                if n:  # a first word says nothing of its usual case
-                    forms[token] += 1
-        self._usual = {form.lower(): form for form, _ in reversed(forms.most_common())}
+        for chunk, count in chunks.items():
+            tokens = self._tokens(chunk)
+            units = list(map(self.fold, tokens))
+            for token, unit in zip(tokens, units, strict=True):
+                forms[token] += count
+                self._counts[unit] += count
+            for left, right in pairwise(units):
+                self._glued_left[right] += count
+                if right[0].isalnum():
+                    self._glued_right[left] += count
+        # A first word says nothing of its usual case.
+        forms -= Counter(self._tokens(c)[0] for text in texts for c in text.split(None, 1)[:1])
+        self._usual = {self.fold(form): form for form, _ in reversed(forms.most_common())}
         self._capitalises = sum(text[:1].isupper() for text in texts) > len(texts) / 2
         self.mean_length = sum(map(len, texts)) / len(texts)
-        self.parts = cache(self._parts)
 
     def tokens(self, text: str) -> list[str]:
-        return [text[start:end] for start, end in self._spans(text)]
+        return [token for chunk in text.split() for token in self._tokens(chunk)]
 
     def units(self, text: str) -> list[str]:
-        return [part for token in self.tokens(text) for part in self.parts(token.lower())]
+        return [unit for chunk in text.split() for unit in self._units(chunk)]
 
     def form(self, unit: str) -> str:
-        return self._usual.get(unit, unit)
+        return self._usual.get(unit) or self._case.written(unit)
 
     def count(self, unit: str) -> int:
         return self._counts[unit]
@@ -66,26 +68,26 @@ class Segmenter:
         return self._counts[unit] < WHOLE_WORD_COUNT
 
     def join(self, forms: Iterable[str]) -> str:
-        pieces, glue = [], True
+        pieces, glue, unspaced = [], True, False
         for form in forms:
-            unit = form.lower()
+            unit = self.fold(form)
             half = self._counts[unit] / 2
-            pieces.append(form if glue or self._glued_left[unit] > half else f" {form}")
+            follows_unspaced, unspaced = unspaced, bool(_UNSPACED.match(form))
+            glue = glue or self._glued_left[unit] > half or (follows_unspaced and unspaced)
+            pieces.append(form if glue else f" {form}")
             glue = self._glued_right[unit] > half
         text = "".join(pieces)
-        return text[:1].upper() + text[1:] if self._capitalises else text
+        return self._case.capitalised(text) if self._capitalises else text
 
-    def _spans(self, text: str) -> list[tuple[int, int]]:
-        spans = []
-        for match in _TOKEN.finditer(text):
-            if self._subwords and _UNSPACED.search(match[0]):
-                start = match.start()
-                for piece in self._subwords.encode(match[0], out_type=str):
-                    spans.append((start, start + len(piece)))
-                    start += len(piece)
-            else:
-                spans.append(match.span())
-        return spans
+    def _cut(self, chunk: str) -> tuple[str, ...]:
+        return tuple(
+            word
+            for token in self._pattern.findall(chunk)
+            for word in (self._finder.cut(token) if _UNSPACED.match(token) else [token])
+        )
+
+    def _cut_and_split(self, chunk: str) -> tuple[str, ...]:
+        return tuple(part for token in self._tokens(chunk) for part in self.parts(self.fold(token)))
 
     def _parts(self, word: str) -> tuple[str, ...]:
         """A rare word as two commoner ones and up to two linking letters."""
@@ -102,29 +104,3 @@ class Segmenter:
                 if count > best_count and word.isalpha():
                     best, best_count = (head, tail), count
         return best
-
-
-def _learn_subwords(texts: Sequence[str]) -> sentencepiece.SentencePieceProcessor | None:
-    runs = [
-        run
-        for text in texts
-        if _UNSPACED.search(text)
-        for run in _TOKEN.findall(text)
-        if _UNSPACED.search(run)
-    ]
-    if len(runs) < len(texts) / 2:
-        return None
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(runs),
-        model_writer=model,
-        vocab_size=SUBWORDS + len(set("".join(runs))),
-        hard_vocab_limit=False,
-        character_coverage=1.0,
-        max_sentencepiece_length=3 if regex.search(r"\p{Han}", "".join(runs[:100])) else 8,
-        add_dummy_prefix=False,
-        normalization_rule_name="identity",
-        num_threads=1,
-        minloglevel=2,
-    )
-    return sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
