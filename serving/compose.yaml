@@ -15,6 +15,14 @@ services:
       - --enable_grpc_healthcheck_service=true
       - --file_system_poll_wait_seconds=1
       - --rest_api_timeout_in_ms=120000
+      # A request holds a thread while it waits for its batch, and the default is 4 a core.
+      - --grpc_max_threads=128
+      - --rest_api_num_threads=64
+      # As in tfpivot: one core for each op, and as many ops at once as there are cores.
+      - --tensorflow_intra_op_parallelism=1
+    environment:
+      # No faster for these networks, and its cache grows with every new batch shape.
+      TF_ENABLE_ONEDNN_OPTS: "0"
     # There is no TLS and no authentication, so only this machine may connect.
     ports:
       - "127.0.0.1:8500:8500"

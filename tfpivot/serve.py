@@ -1,12 +1,15 @@
 """Serve a model over TF Serving's gRPC and REST APIs, picking up new versions as they appear."""
 
 import argparse
+import os
 import re
 import signal
 import threading
 from pathlib import Path
 
 from tfpivot import cli
+
+EXIT_SECONDS = 13.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +42,19 @@ def run(arguments: argparse.Namespace) -> None:
         terminated = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: terminated.set())
         print(server.url, server.rest_url, sep="\n", flush=True)
-        # A signal that lands on one of TensorFlow's threads does not end an endless wait.
-        while not terminated.wait(0.5):
-            pass
+        try:
+            # A signal that lands on one of TensorFlow's threads does not end an endless wait.
+            while not terminated.wait(0.25):
+                pass
+        finally:
+            _exit_within(EXIT_SECONDS)
+
+
+def _exit_within(seconds: float) -> None:
+    """Python waits for its threads, and some work cannot be cancelled: loading a version, say."""
+    timer = threading.Timer(seconds, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def _port(text: str) -> int:

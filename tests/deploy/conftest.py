@@ -1,7 +1,9 @@
 import shutil
+from contextlib import closing
 
 import pytest
 
+from tests.deploy.servers import Caller
 from tests.deploy.stand_in import publish_stand_in
 from tfpivot.deploy.server import start_server
 
@@ -28,3 +30,9 @@ def own_export(stand_in_run, tmp_path):
 def built_in_server(stand_in_run):
     with start_server(stand_in_run, port=0, rest_port=0) as server:
         yield server
+
+
+@pytest.fixture
+def caller(built_in_server):
+    with closing(Caller(built_in_server.port, built_in_server.rest_port)) as caller:
+        yield caller

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -39,23 +40,31 @@ class Caller:
         found = self.models.GetModelStatus(request, timeout=60).model_version_status
         return {each.version: ModelVersionStatus.State.Name(each.state) for each in found}
 
-    def rest(self, path, body=None):
+    def rest(self, path, body=None, headers=None):
+        return self.json(f"/v1/models/{path}", body, headers)
+
+    def json(self, path, body=None, headers=None):
+        response, content = self.http(path, body, headers)
+        assert response.getheader("Content-Type").startswith("application/json")
+        return response.status, json.loads(content)
+
+    def http(self, path, body=None, headers=None):
+        headers = headers or {}
         if isinstance(body, dict | list):
-            body = json.dumps(body)
+            body, headers = json.dumps(body), {"Content-Type": "application/json"} | headers
         with closing(http.client.HTTPConnection("127.0.0.1", self.rest_port, timeout=60)) as link:
-            link.request("GET" if body is None else "POST", f"/v1/models/{path}", body)
+            link.request("GET" if body is None else "POST", path, body, headers)
             response = link.getresponse()
-            assert response.getheader("Content-Type").startswith("application/json")
-            return response.status, json.load(response)
+            return response, response.read()
 
     def close(self):
         self.channel.close()
 
 
 @contextmanager
-def built_in(export_root):
+def built_in(export_root, **options):
     with (
-        start_server(export_root, port=0, rest_port=0) as server,
+        start_server(export_root, port=0, rest_port=0, **options) as server,
         closing(Caller(server.port, server.rest_port)) as caller,
     ):
         yield caller
@@ -73,7 +82,10 @@ def tf_serving(export_root):
         for flag in COMPOSED["command"]
     ]
     command = [*COMPOSED["entrypoint"], *(f.format(port, rest_port, configs) for f in flags)]
-    with subprocess.Popen(command) as process, closing(Caller(port, rest_port)) as caller:
+    with (
+        subprocess.Popen(command, env=os.environ | COMPOSED["environment"]) as process,
+        closing(Caller(port, rest_port)) as caller,
+    ):
         try:
             eventually(lambda: caller.states() and caller.rest("tfpivot")[0] == 200)
             yield caller

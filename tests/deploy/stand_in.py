@@ -2,19 +2,28 @@
 
 import math
 
+import pytest
+
 from tfpivot import runtime
 from tfpivot.corpus.contents import signature_name
-from tfpivot.text import limits
+from tfpivot.text import flags, limits
 
 runtime.start_tensorflow()
 
 import tensorflow as tf  # noqa: E402
 
+from tfpivot.deploy.admission import admitted, with_costly_refused  # noqa: E402
 from tfpivot.deploy.exports import publish  # noqa: E402
 
 DIRECTIONS = [("de", "en"), ("en", "de")]
 TOO_MANY_TOKENS = "a " * (limits.MAX_SENTENCE_TOKENS + 1)
-QUESTION_FLAGS = ("unsure", "numbers")  # for a text with a question mark
+QUESTION_FLAGS = ("unsure", "length")  # for a text with a question mark
+COSTLY = "$"  # three of these make a text too costly
+REFUSED_TEXTS = [
+    pytest.param(b"a" * (limits.MAX_TEXT_BYTES + 1), flags.TOO_LONG, id="long"),
+    pytest.param(b"\xff", flags.NOT_UTF8, id="bytes"),
+    pytest.param(COSTLY.encode() * 3, flags.TOO_COSTLY, id="costly"),
+]
 TEXTS = tf.TensorSpec([None], tf.string, name="text")
 
 
@@ -25,18 +34,26 @@ def require(condition, *reason):
 def direction_functions(change_case, suffix, with_flags):
     @tf.function(input_signature=[TEXTS], autograph=False)
     def translate(text):
+        if with_flags:
+            text, refusals = admitted(text)
         sizes = tf.strings.length(text)
         tokens = tf.strings.split(text).row_lengths()
-        require(tf.size(text) <= limits.MAX_BATCH_TEXTS, "too many texts:", tf.size(text))
-        require(sizes <= limits.MAX_TEXT_BYTES, "a text is too long")
-        require(tf.reduce_sum(sizes) <= limits.MAX_REQUEST_BYTES, "the request is too large")
-        require(tf.strings.unicode_transcode(text, "UTF-8", "UTF-8") == text, "not UTF-8")
+        # The first release's exports fail the whole call over one sentence.
         require(tokens <= limits.MAX_SENTENCE_TOKENS, "a sentence's tokens are too many")
         outputs = {"translation": change_case(text) + suffix, "score": -tf.cast(sizes, tf.float32)}
-        if with_flags:
-            asks = tf.strings.regex_full_match(text, r"(?s).*\?.*")
-            outputs["flags"] = tf.where(asks, ",".join(QUESTION_FLAGS), "")
-        return outputs
+        if not with_flags:
+            return outputs
+        costs = tf.strings.length(tf.strings.regex_replace(text, f"[^{COSTLY}]", ""))
+        refusals = with_costly_refused(
+            refusals, costs * (limits.MAX_TEXT_TOKENS // 3), tf.range(tf.size(text))
+        )
+        asks = tf.strings.regex_full_match(text, r"(?s).*\?.*")
+        fine = refusals == ""
+        return {
+            "translation": tf.where(fine, outputs["translation"], ""),
+            "score": tf.where(fine, outputs["score"], -math.inf),
+            "flags": tf.where(fine & asks, ",".join(QUESTION_FLAGS), refusals),
+        }
 
     @tf.function(input_signature=[TEXTS, tf.TensorSpec([], tf.int32)], autograph=False)
     def alternatives(text, count):

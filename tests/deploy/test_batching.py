@@ -4,7 +4,18 @@ import threading
 import pytest
 
 from tfpivot.deploy.refusals import Refusal
-from tfpivot.deploy.server.batching import BATCH_TEXTS, QUEUE_BYTES, QUEUE_TEXTS, Batcher, QueueFull
+from tfpivot.deploy.server import batching
+from tfpivot.deploy.server.batching import (
+    BATCH_TEXTS,
+    QUEUE_BYTES,
+    QUEUE_TEXTS,
+    Batcher,
+    Call,
+    QueueFull,
+)
+
+LARGE = [b"%0100d" % number for number in range(1000)]
+LONG = [b"a" * (batching.LONG_TEXT_BYTES + 1)]
 
 
 class HeldModel:
@@ -14,9 +25,10 @@ class HeldModel:
         self.calls = []
         self.entered, self.released = threading.Event(), threading.Event()
 
-    def translate(self, signature, texts):
-        self.entered.set()
-        assert self.released.wait(60)
+    def translate(self, signature, texts, thread_pool):
+        if not self.entered.is_set():
+            self.entered.set()
+            assert self.released.wait(60)
         self.calls.append((signature, texts))
         if b"refuse" in texts:
             raise Refusal("no")
@@ -25,23 +37,25 @@ class HeldModel:
         return [(text.upper(), 0.0) for text in texts]
 
 
-def behind_a_busy_model(requests, meanwhile=lambda tasks: None):
+def behind_a_busy_model(requests, meanwhile=lambda tasks: None, first=(b"first",)):
     """Each request's outcome, and the calls that the model then got."""
     model = HeldModel()
 
     async def scenario():
         batcher = Batcher()
         async with batcher.running():
-            first = asyncio.create_task(batcher.translate(model, "s", [b"first"]))
+            busy = asyncio.create_task(batcher.answer(Call(model, "s"), first))
             await asyncio.to_thread(model.entered.wait)
-            tasks = [asyncio.create_task(batcher.translate(model, *each)) for each in requests]
+            tasks = [
+                asyncio.create_task(batcher.answer(Call(model, s), texts)) for s, texts in requests
+            ]
             await asyncio.sleep(0)
             try:
                 meanwhile(tasks)
                 await asyncio.sleep(0)
             finally:
                 model.released.set()
-            await first
+            await busy
             return await asyncio.gather(*tasks, return_exceptions=True)
 
     return asyncio.run(scenario()), model.calls[1:]
@@ -64,13 +78,56 @@ def test_a_bad_request_fails_alone(bad, error):
     assert (before, type(failed), after) == ([(b"A", 0)], error, [(b"B", 0)])
 
 
-@pytest.mark.parametrize("filling", [[b"a"] * QUEUE_TEXTS, [b"a" * QUEUE_BYTES]], ids=["n", "size"])
-def test_a_full_queue_refuses_without_waiting_for_the_model(filling):
+@pytest.mark.parametrize(
+    ("text", "count"), [(b"a", QUEUE_TEXTS), (b"a" * 1000, QUEUE_BYTES // 1000)], ids=["n", "size"]
+)
+def test_a_full_queue_refuses_at_once_but_still_takes_small_requests(text, count):
     def check(tasks):
-        assert isinstance(tasks[1].exception(), QueueFull)
+        assert isinstance(tasks[0].exception(), QueueFull)
 
-    outcomes, _ = behind_a_busy_model([("s", filling), ("s", [b"b"])], check)
-    assert len(outcomes[0]) == len(filling)
+    outcomes, _ = behind_a_busy_model([("s", LARGE), ("s", [b"b"])], check, [text] * count)
+    assert outcomes[1] == [(b"B", 0)]
+
+
+def test_large_requests_take_turns_and_are_answered_in_order():
+    shuffled = [b"x" * (number * 7 % 90) for number in range(300)]
+    (outcome,), calls = behind_a_busy_model([("t", shuffled)], first=LARGE)
+    assert outcome == [(text.upper(), 0) for text in shuffled]
+    assert [signature for signature, _ in calls[:2]] == ["t", "s"]
+    assert max(sum(map(len, texts)) for _, texts in calls) <= batching.BATCH_BYTES
+
+
+@pytest.mark.parametrize(("held", "other"), [(LARGE, [b"a"]), (LONG, [b"a"]), (LONG, LARGE)])
+def test_a_cheaper_request_does_not_wait_even_for_the_slice_under_way(held, other):
+    model = HeldModel()
+
+    async def scenario():
+        batcher = Batcher()
+        async with batcher.running():
+            busy = asyncio.create_task(batcher.answer(Call(model, "s"), held))
+            await asyncio.to_thread(model.entered.wait)
+            assert len(await batcher.answer(Call(model, "s"), other)) == len(other)
+            assert not busy.done()
+            model.released.set()
+            await busy
+
+    asyncio.run(scenario())
+
+
+def test_a_request_given_up_midway_gets_no_further_slice():
+    model = HeldModel()
+
+    async def scenario():
+        batcher = Batcher()
+        async with batcher.running():
+            gone = asyncio.create_task(batcher.answer(Call(model, "gone"), LARGE))
+            await asyncio.to_thread(model.entered.wait)
+            gone.cancel()
+            model.released.set()
+            await batcher.answer(Call(model, "here"), LARGE)
+
+    asyncio.run(scenario())
+    assert [signature for signature, _ in model.calls].count("gone") == 1
 
 
 def test_a_request_given_up_is_not_translated():

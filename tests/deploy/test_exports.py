@@ -69,6 +69,42 @@ def test_a_damaged_or_newer_export_is_refused(own_export, file, content, message
         open_translator(own_export)
 
 
+def test_one_changed_bit_in_any_file_is_refused(own_export):
+    files = [path for path in own_export.rglob("*") if path.is_file()]
+    files.remove(own_export / "1" / MANIFEST)
+    assert len(files) >= 4
+    for path in files:
+        whole = path.read_bytes()
+        path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+        with pytest.raises(UserError, match=f"{path.name} is damaged"):
+            open_translator(own_export)
+        path.unlink()
+        with pytest.raises(UserError, match="missing|holds no model"):
+            open_translator(own_export)
+        path.write_bytes(whole)
+
+
+def test_an_export_without_checksums_loads_unless_tensorflow_cannot_read_it(own_export):
+    path = own_export / "1" / MANIFEST
+    manifest = json.loads(path.read_text())
+    del manifest["sha256"]
+    path.write_text(json.dumps(manifest))
+    with open_translator(own_export) as translator:
+        assert translator.translate(["a"], DIRECTIONS[0])[0].text == "A"
+    (own_export / "1" / "saved_model.pb").write_text("half a fi")
+    with pytest.raises(UserError, match="does not load"):
+        open_translator(own_export)
+
+
+def test_what_a_killed_export_left_is_cleared_and_one_under_way_is_not(own_export):
+    with exports.partial_version(own_export) as under_way:
+        (own_export / ".partial-killed" / "variables").mkdir(parents=True)
+        (own_export / ".partial-killed.lock").touch()
+        with exports.partial_version(own_export):
+            assert under_way.is_dir()
+    assert [path.name for path in own_export.iterdir()] == ["1"]
+
+
 def test_a_saved_model_that_is_not_ours_is_refused(own_export):
     shutil.rmtree(own_export / "1" / "assets.extra")
     with pytest.raises(UserError, match="missing"):

@@ -13,7 +13,7 @@ from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataReque
 from tensorflow_serving.apis.get_model_status_pb2 import GetModelStatusRequest
 
 from tests.deploy import servers
-from tests.deploy.stand_in import DIRECTIONS, QUESTION_FLAGS, TOO_MANY_TOKENS
+from tests.deploy.stand_in import DIRECTIONS, QUESTION_FLAGS, REFUSED_TEXTS, TOO_MANY_TOKENS
 from tfpivot.deploy.tensors import predict_request
 from tfpivot.deploy.translator import open_translator
 from tfpivot.text import limits
@@ -104,13 +104,20 @@ def test_predict_status_codes(server, spoil, code):
     assert failure(server.prediction.Predict, request).code() == code
 
 
+@pytest.mark.parametrize(("text", "reason"), REFUSED_TEXTS)
+def test_a_client_that_asks_for_flags_has_only_the_faulty_text_refused(server, text, reason):
+    request = predict_request("tfpivot", "", [b"fine", text])
+    request.output_filter.extend(["translation", "flags"])
+    outputs = server.prediction.Predict(request).outputs
+    assert outputs["translation"].string_val == [b"FINE", b""]
+    assert outputs["flags"].string_val == [b"", f"refused,{reason}".encode()]
+
+
 @pytest.mark.parametrize(
     "texts",
     [
-        [b"a" * (limits.MAX_TEXT_BYTES + 1)],
-        [b"a" * limits.MAX_TEXT_BYTES] * (limits.MAX_REQUEST_BYTES // limits.MAX_TEXT_BYTES + 1),
+        [b"a"] * (limits.MAX_BATCH_TEXTS + 1),
         [b"fine", TOO_MANY_TOKENS.encode()],
-        [b"\xff"],
     ],
 )
 def test_input_past_a_limit_is_refused_with_the_reason(server, texts):

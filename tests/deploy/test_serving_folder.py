@@ -7,13 +7,16 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 from tests.deploy.servers import COMPOSED, SERVING
+from tfpivot.deploy import client
 from tfpivot.text import limits
 
+FLAGS = dict(each.split("=") for each in COMPOSED["command"])
 BATCHING_FIELDS = [
     "max_batch_size",
     "batch_timeout_micros",
     "max_enqueued_batches",
     "num_batch_threads",
+    "max_execution_batch_size",
 ]
 
 
@@ -28,7 +31,11 @@ def unshipped():
 
     integer = {"type_name": ".google.protobuf.Int64Value"}
     messages = [
-        message("BatchingParameters", **dict.fromkeys(BATCHING_FIELDS, integer)),
+        message(
+            "BatchingParameters",
+            enable_large_batch_splitting={"type_name": ".google.protobuf.BoolValue"},
+            **dict.fromkeys(BATCHING_FIELDS, integer),
+        ),
         message("PrometheusConfig", enable={"type": "TYPE_BOOL"}, path={"type": "TYPE_STRING"}),
         message("MonitoringConfig", prometheus_config={"type_name": ".PrometheusConfig"}),
     ]
@@ -39,7 +46,7 @@ def unshipped():
 
 
 def parse(flag, message):
-    path = dict(each.split("=") for each in COMPOSED["command"])[flag]
+    path = FLAGS[flag]
     return text_format.Parse((SERVING / path.removeprefix("/config/")).read_text(), message)
 
 
@@ -51,6 +58,21 @@ def test_the_model_config_serves_the_mounted_export():
 def test_batching_takes_exactly_what_the_graph_takes(unshipped):
     batching = parse("--batching_parameters_file", unshipped("BatchingParameters"))
     assert batching.max_batch_size.value == limits.MAX_BATCH_TEXTS
+
+
+def test_no_merged_batch_can_fail_over_a_limit_on_requests(unshipped):
+    batching = parse("--batching_parameters_file", unshipped("BatchingParameters"))
+    merged = batching.max_execution_batch_size.value
+    assert batching.enable_large_batch_splitting.value
+    assert merged * limits.MAX_TEXT_BYTES <= limits.MAX_REQUEST_BYTES
+    assert merged * limits.MAX_TEXT_TOKENS <= limits.MAX_REQUEST_TOKENS
+    assert merged * batching.max_enqueued_batches.value >= 32 * client.REQUEST_TEXTS
+
+
+def test_32_clients_fit_and_tensorflow_is_set_up_as_ours_is():
+    assert min(int(FLAGS["--grpc_max_threads"]), int(FLAGS["--rest_api_num_threads"])) > 32
+    assert FLAGS["--tensorflow_intra_op_parallelism"] == "1"
+    assert COMPOSED["environment"] == {"TF_ENABLE_ONEDNN_OPTS": "0"}
 
 
 def test_prometheus_is_on(unshipped):

@@ -1,5 +1,7 @@
 import pickle
 
+import pytest
+
 from tests.deploy.stand_in import QUESTION_FLAGS
 from tfpivot.deploy.translator import Translation, open_translator
 
@@ -25,3 +27,11 @@ def test_an_export_without_flags_gives_none(second_version):
     with open_translator(second_version) as translator:
         assert translator.translate(["b?"], DE_EN) == [Translation("B?2", -2)]
         assert translator.alternatives(["b?"], DE_EN, 1) == [[Translation("B?2", -2)]]
+
+
+@pytest.mark.parametrize("text", ["a$ b$ c$? d$", "a $\n\n b $ $. c $?", "$$$$$$$?"])
+def test_a_text_too_costly_for_one_call_is_translated_in_parts(stand_in_run, built_in_server, text):
+    for model in (stand_in_run, built_in_server.url):
+        with open_translator(model) as translator:
+            (found,) = translator.translate([text], DE_EN)
+        assert (found.text, found.refusal, found.flags) == (text.upper(), None, QUESTION_FLAGS)

@@ -23,6 +23,8 @@ REQUEST_BYTES = MAX_TEXT_BYTES
 PREDICT_DEADLINE_SECONDS = 120.0
 METADATA_DEADLINE_SECONDS = 10.0
 RETRY_PAUSES_SECONDS = (0.25, 0.5, 1.0, 2.0, 4.0)
+# The server is restarting, its queue is full, or TF Serving has no thread to spare.
+RETRIED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED)
 
 
 class RemoteModel:
@@ -38,13 +40,17 @@ class RemoteModel:
         self._channel = grpc.insecure_channel(address, options)
         self._stub = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
         try:
-            self.directions = self._ask_directions()
+            self._signatures = self._ask_signatures()
+            self.directions = self._directions()
         except BaseException:
             self.close()
             raise
 
     def translate(self, signature: str, texts: Sequence[bytes]) -> list[Answer]:
         request = predict_request(self._name, signature, texts)
+        if "flags" in self._signatures[signature].outputs:
+            # Asked for them by name, the built-in server refuses a text and not the request.
+            request.output_filter.extend(Answer._fields)
         try:
             outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
         except Refusal:
@@ -63,28 +69,30 @@ class RemoteModel:
     def close(self) -> None:
         self._channel.close()
 
-    def _ask_directions(self) -> list[Direction]:
+    def _ask_signatures(self) -> Any:
         request = get_model_metadata_pb2.GetModelMetadataRequest(
             model_spec={"name": self._name}, metadata_field=["signature_def"]
         )
         reply = self._call(self._stub.GetModelMetadata, request, METADATA_DEADLINE_SECONDS)
         signatures = get_model_metadata_pb2.SignatureDefMap()
         reply.metadata["signature_def"].Unpack(signatures)
-        parts = [name.partition("_to_") for name in sorted(signatures.signature_def)]
+        return signatures.signature_def
+
+    def _directions(self) -> list[Direction]:
+        parts = [name.partition("_to_") for name in sorted(self._signatures)]
         directions = [(source, target) for source, _, target in parts if target]
         if not directions:
             raise UserError(f"{self._url} is not a tfpivot model: no signature is like de_to_en.")
         return directions
 
     def _call(self, method: Callable[..., Any], request: Any, seconds: float) -> Any:
-        """Only UNAVAILABLE is tried again: the server is restarting, or its queue is full."""
         pauses = iter(RETRY_PAUSES_SECONDS)
         while True:
             try:
                 return method(request, timeout=seconds)
             except grpc.RpcError as error:
                 pause = next(pauses, None)
-                if error.code() != grpc.StatusCode.UNAVAILABLE or pause is None:
+                if error.code() not in RETRIED or pause is None:
                     raise self._explain(error, seconds) from None
                 time.sleep(pause * random.uniform(0.5, 1.0))
 
@@ -94,6 +102,7 @@ class RemoteModel:
             return refusal
         cures = {
             grpc.StatusCode.UNAVAILABLE: "Is `tfpivot serve` running there, and not overloaded?",
+            grpc.StatusCode.RESOURCE_EXHAUSTED: "The server is overloaded; try again later.",
             grpc.StatusCode.NOT_FOUND: "The last part of the address must be the server's --name.",
             grpc.StatusCode.DEADLINE_EXCEEDED: f"No answer came within {seconds:g} s.",
         }

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from tfpivot.text import flags, limits
+
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
@@ -14,6 +16,16 @@ _ASSERTION = re.compile(rf"\[{PREFIX}(.*)\]")
 
 class Refusal(Exception):
     """The graph would not take an input. The message is its reason."""
+
+
+def check_text(text: bytes) -> None:
+    """Refuses what the graph is sure to, before any work is spent on the text's neighbours."""
+    if len(text) > limits.MAX_TEXT_BYTES:
+        raise Refusal(flags.REFUSALS[flags.TOO_LONG])
+    try:
+        text.decode()
+    except UnicodeDecodeError:
+        raise Refusal(flags.REFUSALS[flags.NOT_UTF8]) from None
 
 
 def refusal_in(error_message: str) -> Refusal | None:

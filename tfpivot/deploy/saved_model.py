@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.core.protobuf.config_pb2 import CallableOptions
+from tensorflow.python.eager import context
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from tfpivot import runtime
 from tfpivot.deploy.model import Answer, output_names
 from tfpivot.deploy.refusals import refusal_in
+from tfpivot.deploy.versions import EXPORT_AGAIN
 from tfpivot.errors import UserError
 
 DEFAULT_SIGNATURE = "serving_default"
@@ -23,10 +24,10 @@ WARMUP_REQUESTS = Path("assets.extra", "tf_serving_warmup_requests")
 class SavedModel:
     """Calls may come from several threads. They raise `Refusal` for input past a limit."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, thread_pools: int = 1) -> None:
         _run_first_session_quietly()
         self.folder = folder
-        self._session = tf.compat.v1.Session(graph=tf.Graph())
+        self._session = tf.compat.v1.Session(graph=tf.Graph(), config=_session_config(thread_pools))
         try:
             with self._session.graph.as_default():
                 meta_graph = tf.compat.v1.saved_model.load(self._session, ["serve"], str(folder))
@@ -38,19 +39,22 @@ class SavedModel:
             name: type(signature).FromString(signature.SerializeToString())
             for name, signature in meta_graph.signature_def.items()
         }
-        self._calls = {
-            name: self._prepare_call(signature)
-            for name, signature in self.signatures.items()
-            if "text" in signature.inputs
-        }
 
-    def translate(self, signature: str, texts: Sequence[bytes]) -> list[Answer]:
+    def translate(
+        self, signature: str, texts: Sequence[bytes], thread_pool: int = 0
+    ) -> list[Answer]:
+        """A call never waits for the threads of another `thread_pool`."""
+        inputs, outputs = self.signatures[signature].inputs, self.signatures[signature].outputs
         with _raising_refusals():
-            columns = self._calls[signature]()(np.array(texts, dtype=object))
+            columns = self._session.run(
+                [outputs[name].name for name in output_names(outputs)],
+                {inputs["text"].name: np.array(texts, dtype=object)},
+                tf.compat.v1.RunOptions(inter_op_thread_pool=thread_pool),
+            )
         return _answers(columns)
 
     def translates(self, signature: str) -> bool:
-        return signature in self._calls
+        return signature in self.signatures and "text" in self.signatures[signature].inputs
 
     def alternatives(
         self, signature: str, texts: Sequence[bytes], count: int
@@ -71,18 +75,8 @@ class SavedModel:
             self.translate(request.model_spec.signature_name, request.inputs["text"].string_val[:])
 
     def close(self) -> None:
-        self._calls.clear()
+        """Also cancels the translations under way."""
         self._session.close()
-
-    def _prepare_call(self, signature: Any) -> Any:
-        """Feeds and fetches are bound once, at first use; `Session.run` binds them at each call."""
-        options = CallableOptions(
-            feed=[signature.inputs["text"].name],
-            fetch=[signature.outputs[name].name for name in output_names(signature.outputs)],
-        )
-        return functools.cache(
-            functools.partial(self._session._make_callable_from_options, options)
-        )
 
     @functools.cached_property
     def _module(self) -> Any:
@@ -94,11 +88,17 @@ def _answers(columns: Sequence[np.ndarray]) -> list[Answer]:
     return [Answer(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
+def _session_config(thread_pools: int) -> tf.compat.v1.ConfigProto:
+    config = context.context().config  # a copy of what a session takes by default
+    for pool in range(thread_pools):
+        config.session_inter_op_thread_pool.add(
+            num_threads=runtime.cores(), global_name=f"tfpivot-{pool}"
+        )
+    return config
+
+
 def _damaged(folder: Path, error: Exception) -> UserError:
-    return UserError(
-        f"{folder} does not load ({str(error).strip()[:300]}). "
-        "Export the run again with `tfpivot export`."
-    )
+    return UserError(f"{folder} does not load ({str(error).strip()[:300]}). {EXPORT_AGAIN}")
 
 
 @functools.cache

@@ -4,9 +4,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 from tfpivot.deploy.model import Answer
-
-REFUSED = "refused"
-PAST_A_LIMIT = "the text is past a limit of the model; split it"
+from tfpivot.text.flags import REFUSED, parse, refusal
 
 
 class _Fields(NamedTuple):
@@ -33,10 +31,8 @@ class Translation(_Fields):
 
     @classmethod
     def of(cls, answer: Answer) -> Self:
-        flags = tuple(answer.flags.decode().split(",")) if answer.flags else ()
-        if REFUSED in flags:
-            return cls("", -math.inf, PAST_A_LIMIT, flags)
-        return cls(answer.translation.decode(), answer.score, None, flags)
+        flags = parse(answer.flags.decode())
+        return cls(answer.translation.decode(), answer.score, refusal(flags), flags)
 
     def _asdict(self) -> dict[str, Any]:  # type: ignore[misc]
         return {**super()._asdict(), "flags": self.flags}

@@ -1,22 +1,28 @@
 """Translating any number of texts with an export, on disk or behind a server."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
+import regex
+
 from tfpivot import runtime
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.deploy.model import Answer, Model
-from tfpivot.deploy.refusals import Refusal, isolating_refusals
+from tfpivot.deploy.refusals import Refusal, check_text, isolating_refusals
 from tfpivot.deploy.translation import Translation
-from tfpivot.deploy.versions import read_manifest, resolve_version
+from tfpivot.deploy.versions import resolve_version, verified_manifest
 from tfpivot.errors import UserError
-from tfpivot.text import limits
+from tfpivot.text import flags, limits
 
-TOO_LONG = f"the text is longer than {limits.MAX_TEXT_BYTES:,} bytes; split it"
-NOT_UTF8 = "the text is not valid UTF-8; convert it"
+TOO_LONG = flags.REFUSALS[flags.TOO_LONG]
+NOT_UTF8 = flags.REFUSALS[flags.NOT_UTF8]
+# Where a text that costs too much for one call is cut: between lines, sentences or words.
+_BOUNDARIES = [
+    regex.compile(pattern)
+    for pattern in (r"(?<=\S)[^\S\n]*\n\s*(?=\S)", r"(?<=\p{STerm})\s+(?=\S)", r"(?<=\S)\s+(?=\S)")
+]
 
 
 class Translator:
@@ -73,7 +79,9 @@ class Translator:
         fit: dict[int, bytes] = {}
         for place, text in enumerate(texts):
             try:
-                fit[place] = _encode(text)
+                encoded = text.encode(errors="surrogatepass")
+                check_text(encoded)
+                fit[place] = encoded
             except Refusal as refusal:
                 answers[place] = [Translation.refused(str(refusal))]
         for places in self._requests(fit):
@@ -83,6 +91,11 @@ class Translator:
                     answers[place] = [Translation.refused(str(reply))]
                 else:
                     answers[place] = [Translation.of(answer) for answer in reply]
+        for place, (best, *_) in answers.items():
+            if flags.TOO_COSTLY in best.flags and len(texts[place]) > 1:
+                start, gap, end = _halves(texts[place])
+                ranks = zip(*self._answer([start, end], ask), strict=False)
+                answers[place] = [_joined(first, gap, second) for first, second in ranks]
         return [answers[place] for place in range(len(texts))]
 
     def _requests(self, texts: dict[int, bytes]) -> Iterator[list[int]]:
@@ -109,7 +122,7 @@ def open_translator(model: str | Path) -> Translator:
         remote = client.RemoteModel(*address)
         return Translator(remote, remote.directions, client.REQUEST_TEXTS, client.REQUEST_BYTES)
     version = resolve_version(model)
-    directions = read_manifest(version).directions
+    directions = verified_manifest(version).directions
     runtime.start_tensorflow_for_small_ops()
     from tfpivot.deploy.saved_model import SavedModel
 
@@ -140,18 +153,25 @@ def check_alternatives(count: int) -> None:
         raise UserError(f"Ask for 1 to {limits.MAX_ALTERNATIVES} alternatives, not {count}.")
 
 
-def _encode(text: str) -> bytes:
-    try:
-        encoded = text.encode()
-    except UnicodeEncodeError:
-        raise Refusal(NOT_UTF8) from None
-    if len(encoded) > limits.MAX_TEXT_BYTES:
-        raise Refusal(TOO_LONG)
-    return encoded
+def _halves(text: str) -> tuple[str, str, str]:
+    """Cut at the white space nearest the middle, which is the second of the three parts."""
+    middle = len(text) // 2
+    for boundary in _BOUNDARIES:
+        if gaps := [gap.span() for gap in boundary.finditer(text)]:
+            start, end = min(gaps, key=lambda gap: abs(gap[0] - middle))
+            return text[:start], text[start:end], text[end:]
+    return text[:middle], "", text[middle:]
+
+
+def _joined(first: Translation, gap: str, second: Translation) -> Translation:
+    if first.refusal or second.refusal:
+        return first if first.refusal else second
+    both = tuple(dict.fromkeys(first.flags + second.flags))
+    return Translation(first.text + gap + second.text, (first.score + second.score) / 2, None, both)
 
 
 def _parse_address(url: str) -> tuple[str, str]:
-    match = re.fullmatch(r"grpc://([^/\s@]+:[0-9]{1,5})/([^/\s]+)/?", url)
+    match = regex.fullmatch(r"grpc://([^/\s@]+:[0-9]{1,5})/([^/\s]+)/?", url)
     if match is None:
         raise UserError(
             f"{url}: write a server as grpc://host:port/name, such as grpc://127.0.0.1:8500/tfpivot"

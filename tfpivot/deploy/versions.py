@@ -1,5 +1,6 @@
 """Finding exports on disk. Needs no TensorFlow, so that a wrong path is answered at once."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from tfpivot.errors import UserError
 
 MANIFEST = Path("assets.extra", "tfpivot.json")
 MANIFEST_FORMAT = 1
+EXPORT_AGAIN = "Export the run again with `tfpivot export`."
 
 
 class Manifest(NamedTuple):
@@ -31,9 +33,13 @@ def is_saved_model(folder: Path) -> bool:
     return (folder / "saved_model.pb").is_file()
 
 
-def latest_version(export_root: Path) -> Path | None:
+def versions_newest_first(export_root: Path) -> list[Path]:
     folders = sorted(numbered_folders(export_root).items(), reverse=True)
-    return next((folder for _, folder in folders if is_saved_model(folder)), None)
+    return [folder for _, folder in folders if is_saved_model(folder)]
+
+
+def latest_version(export_root: Path) -> Path | None:
+    return next(iter(versions_newest_first(export_root)), None)
 
 
 def resolve_version(model: str | Path) -> Path:
@@ -54,8 +60,30 @@ def resolve_version(model: str | Path) -> Path:
 
 
 def read_manifest(version: Path) -> Manifest:
+    return _read(version)[0]
+
+
+def verified_manifest(version: Path) -> Manifest:
+    """The manifest, once every file has been found to match its checksum."""
+    manifest, checksums = _read(version)
+    for name, expected in checksums.items():
+        if not (version / name).is_file():
+            raise UserError(f"{version} does not load: {name} is missing. {EXPORT_AGAIN}")
+        if checksum(version / name) != expected:
+            raise UserError(
+                f"{version} does not load: {name} is damaged (its checksum is wrong). "
+                f"{EXPORT_AGAIN}"
+            )
+    return manifest
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read(version: Path) -> tuple[Manifest, dict[str, str]]:
     path = version / MANIFEST
-    cure = "Export the run again with `tfpivot export`."
     try:
         stored = json.loads(path.read_bytes())
         if stored["format"] != MANIFEST_FORMAT:
@@ -63,8 +91,11 @@ def read_manifest(version: Path) -> Manifest:
                 f"{path} has format {stored['format']}, and this tfpivot reads format "
                 f"{MANIFEST_FORMAT}. Upgrade tfpivot."
             )
-        return Manifest([(a, b) for a, b in stored["directions"]], stored["details"])
+        manifest = Manifest([(a, b) for a, b in stored["directions"]], stored["details"])
+        return manifest, dict(stored.get("sha256", {}))  # the first exports have no checksums
     except FileNotFoundError:
-        raise UserError(f"{path} is missing, so this is no whole tfpivot export. {cure}") from None
+        raise UserError(
+            f"{path} is missing, so this is no whole tfpivot export. {EXPORT_AGAIN}"
+        ) from None
     except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged. {cure}") from None
+        raise UserError(f"{path} is damaged. {EXPORT_AGAIN}") from None

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfpivot import runtime
-from tfpivot.deploy.versions import read_manifest, resolve_version
+from tfpivot.deploy.versions import resolve_version
 
 if TYPE_CHECKING:
     from tfpivot.deploy.server.lifecycle import Server
@@ -19,7 +19,7 @@ def start_server(
     name: str = "tfpivot",
 ) -> "Server":
     """Returns once the model is warm and both ports answer. Port 0 picks a free one."""
-    read_manifest(resolve_version(model))  # a wrong path is answered before TensorFlow loads
+    resolve_version(model)  # a wrong path is answered before TensorFlow loads
     runtime.start_tensorflow_for_small_ops()
     from tfpivot.deploy.server.lifecycle import Server
 

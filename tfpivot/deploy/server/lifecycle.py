@@ -8,11 +8,15 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, Self
 
+from tfpivot.deploy.server import rest_api
 from tfpivot.deploy.server.batching import Batcher
 from tfpivot.deploy.server.grpc_api import serving_grpc
-from tfpivot.deploy.server.rest_api import serving_rest
+from tfpivot.deploy.server.http import new_application, serving_http
 from tfpivot.deploy.server.service import Service
 from tfpivot.deploy.server.watcher import VersionWatcher
+
+STOP_GRACE_SECONDS = 10.0
+LAST_REPLIES_SECONDS = 1.0  # to tell the clients that are still waiting after the grace
 
 
 class Server:
@@ -35,17 +39,32 @@ class Server:
         self.stop()
 
     async def _start(self, model: Path, host: str, url_host: str, name: str) -> None:
+        batcher = Batcher()
+        watcher = VersionWatcher(model, batcher.finished_with)
+        service = Service(name, watcher, batcher)
+        application = new_application()
+        application.add_routes(rest_api.routes(service))
+        seconds = STOP_GRACE_SECONDS + LAST_REPLIES_SECONDS
+        http, grpc = AsyncExitStack(), AsyncExitStack()
         async with AsyncExitStack() as parts:
-            batcher = Batcher()
-            watcher = VersionWatcher(model, batcher.finished_with)
-            service = Service(name, watcher, batcher)
-            await parts.enter_async_context(watcher.watching())
             await parts.enter_async_context(batcher.running())
-            self.rest_port = await parts.enter_async_context(
-                serving_rest(service, host, self.rest_port)
+            await parts.enter_async_context(watcher.watching())
+            parts.push_async_callback(_close_ports, [http, grpc], batcher)
+            self.rest_port = await http.enter_async_context(
+                serving_http(application, host, self.rest_port, seconds)
             )
-            self.port = await parts.enter_async_context(serving_grpc(service, url_host, self.port))
+            self.port = await grpc.enter_async_context(
+                serving_grpc(service, url_host, self.port, seconds)
+            )
             self._parts = parts.pop_all()
+
+
+async def _close_ports(ports: list[AsyncExitStack], batcher: Batcher) -> None:
+    """All at once, so that they share one grace."""
+    closing = [asyncio.create_task(port.aclose()) for port in ports]
+    await asyncio.wait(closing, timeout=STOP_GRACE_SECONDS)
+    batcher.give_up()
+    await asyncio.gather(*closing)
 
 
 def _wait_for(coroutine: Coroutine[Any, Any, None]) -> None:

@@ -2,29 +2,22 @@
 
 import base64
 import functools
-import json
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any
 
 from aiohttp import web
 from google.protobuf.json_format import MessageToDict
-from grpc import StatusCode
 from tensorflow_serving.apis.get_model_metadata_pb2 import GetModelMetadataRequest, SignatureDefMap
 from tensorflow_serving.apis.get_model_status_pb2 import GetModelStatusRequest
 from tensorflow_serving.apis.model_pb2 import ModelSpec
 from tensorflow_serving.apis.predict_pb2 import PredictRequest
 
+from tfpivot.deploy.server.http import json_object
 from tfpivot.deploy.server.service import (
-    MAX_MESSAGE_BYTES,
-    STOP_GRACE_SECONDS,
-    Failure,
     Service,
     invalid,
 )
 from tfpivot.deploy.tensors import string_tensor
-from tfpivot.errors import UserError
 
 _ROUTE = re.compile(
     r"/v1/models/(?P<name>[^/:]+)"
@@ -32,50 +25,17 @@ _ROUTE = re.compile(
     r"(?P<action>:predict|/metadata|)",
     re.IGNORECASE,
 )
-_HTTP_STATUS = {
-    StatusCode.INVALID_ARGUMENT: 400,
-    StatusCode.FAILED_PRECONDITION: 400,
-    StatusCode.OUT_OF_RANGE: 400,
-    StatusCode.NOT_FOUND: 404,
-    StatusCode.RESOURCE_EXHAUSTED: 429,
-    StatusCode.UNAVAILABLE: 503,
-}
 
 _as_json = functools.partial(
     MessageToDict, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
 )
 
 
-@asynccontextmanager
-async def serving_rest(service: Service, host: str, port: int) -> AsyncIterator[int]:
-    """Yields the port in use."""
-    application = web.Application(client_max_size=MAX_MESSAGE_BYTES)
-    application.router.add_route("*", "/v1/{path:.*}", functools.partial(_handle, service))
-    runner = web.AppRunner(
-        application, access_log=None, handler_cancellation=True, shutdown_timeout=STOP_GRACE_SECONDS
-    )
-    await runner.setup()
-    try:
-        try:
-            await web.TCPSite(runner, host, port).start()
-        except OSError as error:
-            raise UserError(
-                f"Cannot listen on {host}:{port} ({error.strerror}). "
-                "Choose another --rest-port or --host."
-            ) from None
-        yield runner.addresses[0][1]
-    finally:
-        await runner.cleanup()
-
-
-async def _handle(service: Service, request: web.Request) -> web.Response:
-    try:
+def routes(service: Service) -> list[web.RouteDef]:
+    async def handle(request: web.Request) -> web.Response:
         return web.json_response(await _route(service, request))
-    except Failure as failure:
-        status, message = _HTTP_STATUS.get(failure.code, 500), str(failure)
-    except web.HTTPRequestEntityTooLarge:
-        status, message = 413, f"The body is larger than {MAX_MESSAGE_BYTES:,} bytes"
-    return web.json_response({"error": message}, status=status)
+
+    return [web.route("*", "/v1/{path:.*}", handle)]
 
 
 async def _route(service: Service, request: web.Request) -> dict[str, Any]:
@@ -85,7 +45,7 @@ async def _route(service: Service, request: web.Request) -> dict[str, Any]:
             spec.version.value = int(route["version"])
         match request.method, route["action"].lower():
             case "POST", ":predict":
-                return await _predict(service, spec, await request.read())
+                return await _predict(service, spec, await json_object(request))
             case "GET", "/metadata":
                 return await _metadata(service, spec)
             case "GET", "":
@@ -103,8 +63,7 @@ async def _metadata(service: Service, spec: ModelSpec) -> dict[str, Any]:
     }
 
 
-async def _predict(service: Service, spec: ModelSpec, raw_body: bytes) -> dict[str, Any]:
-    body = _parse(raw_body)
+async def _predict(service: Service, spec: ModelSpec, body: dict[str, Any]) -> dict[str, Any]:
     signature = body.get("signature_name", "")
     if not isinstance(signature, str):
         raise invalid("'signature_name' must be a string")
@@ -123,16 +82,6 @@ async def _predict(service: Service, spec: ModelSpec, raw_body: bytes) -> dict[s
         return {"outputs": columns}
     rows = zip(*columns.values(), strict=True)
     return {"predictions": [dict(zip(columns, row, strict=True)) for row in rows]}
-
-
-def _parse(raw_body: bytes) -> dict[str, Any]:
-    try:
-        body = json.loads(raw_body.decode())
-    except (ValueError, RecursionError) as error:
-        raise invalid(f"JSON Parse error: {error}") from None
-    if not isinstance(body, dict):
-        raise invalid("The body must be a JSON object")
-    return body
 
 
 def _input_values(body: dict[str, Any]) -> list[Any]:

@@ -20,18 +20,18 @@ from tensorflow_serving.apis.model_pb2 import ModelSpec
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
 from tfpivot.deploy.model import Answer
-from tfpivot.deploy.refusals import PREFIX, Refusal
+from tfpivot.deploy.refusals import PREFIX, Refusal, check_text
 from tfpivot.deploy.saved_model import DEFAULT_SIGNATURE, SavedModel
-from tfpivot.deploy.server.batching import Batcher, QueueFull
+from tfpivot.deploy.server.batching import Batcher, Call, QueueFull, Stopping
 from tfpivot.deploy.server.watcher import VersionWatcher
 from tfpivot.deploy.tensors import output_tensors
+from tfpivot.deploy.translation import Translation
 from tfpivot.text import limits
 
 log = logging.getLogger(__name__)
 
 # Room for the largest request even when JSON spends six bytes on each of its bytes.
 MAX_MESSAGE_BYTES = 8 * limits.MAX_REQUEST_BYTES
-STOP_GRACE_SECONDS = 10.0
 OUTPUTS = Answer._fields
 
 
@@ -44,6 +44,10 @@ class Failure(Exception):
 
 def invalid(message: str) -> Failure:
     return Failure(StatusCode.INVALID_ARGUMENT, message)
+
+
+def stalled_upload() -> Failure:
+    return Failure(StatusCode.DEADLINE_EXCEEDED, "The upload stalled.")
 
 
 class Service:
@@ -62,13 +66,20 @@ class Service:
         outputs = _outputs_wanted(request)
         response = PredictResponse(model_spec=self._served_spec(signature))
         try:
-            results = await self._batcher.translate(model, signature, _texts(request))
+            texts = _texts(request)
+            # Only a client that asks for the flags by name is known to read `refused` there.
+            if "flags" in request.output_filter:
+                results = await self._batcher.answer(Call(model, signature), texts)
+            else:
+                results = await self._all_or_refusal(Call(model, signature), texts)
         except Refusal as refusal:
             raise invalid(f"assertion failed: [{PREFIX}{refusal}]") from None
         except QueueFull:
             raise Failure(
                 StatusCode.UNAVAILABLE, "The batch scheduling queue is full. Try again later."
             ) from None
+        except Stopping:
+            raise Failure(StatusCode.UNAVAILABLE, "The server is stopping.") from None
         except tf.errors.OpError as error:
             log.error("The model failed on a request: %s", error.message)
             code = next(code for code in StatusCode if code.value[0] == error.error_code)
@@ -113,6 +124,15 @@ class Service:
             )
             raise Failure(StatusCode.NOT_FOUND, f"Servable not found for request: {wanted}")
         return self._versions.model
+
+    async def _all_or_refusal(self, call: Call, texts: list[bytes]) -> list[Answer]:
+        for text in texts:
+            check_text(text)
+        answers = await self._batcher.answer(call, texts)
+        for answer in answers:
+            if reason := Translation.of(answer).refusal:
+                raise Refusal(reason)
+        return answers
 
     def _served_spec(self, signature: str = "") -> ModelSpec:
         version = {"value": self._versions.number}
