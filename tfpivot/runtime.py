@@ -13,6 +13,8 @@ def start_tensorflow() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # No faster for these networks, and its cache grows with every new batch shape.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    # Otherwise the first op takes all the memory of every GPU.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     with stderr_held_back():
         import tensorflow as tf

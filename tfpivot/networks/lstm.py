@@ -6,7 +6,7 @@ import tensorflow as tf
 from tfpivot.config import NetworkConfig
 from tfpivot.decoding.interface import Tensors
 from tfpivot.networks.layers import SeededDropout, TokenTable, seed_input, token_input, value
-from tfpivot.networks.network import Network
+from tfpivot.networks.recurrent import Recurrent
 
 # A unit vector's entries are tiny; at this size an entry is about 0.4, as in a working LSTM state.
 STATE_SCALE = 0.4
@@ -42,7 +42,7 @@ def image_encoder(settings: NetworkConfig, feature_width: int, name: str) -> ker
     )
 
 
-class Lstm(Network):
+class Lstm(Recurrent):
     @staticmethod
     def build_parts(
         settings: NetworkConfig, source_size: int, target_size: int

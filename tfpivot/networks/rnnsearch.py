@@ -19,7 +19,7 @@ from tfpivot.networks.layers import (
     value,
 )
 from tfpivot.networks.linked_vectors import vectors_from_partners
-from tfpivot.networks.network import Network
+from tfpivot.networks.recurrent import Recurrent
 
 COPYING_GAIN, FORGETTING_BIAS = 1.5, -1.5
 
@@ -120,7 +120,7 @@ class AttentiveGru(keras.layers.Layer):
         return super().get_config() | {"hidden": self.hidden}
 
 
-class RnnSearch(Network):
+class RnnSearch(Recurrent):
     @staticmethod
     def build_parts(
         settings: NetworkConfig, source_size: int, target_size: int

@@ -19,7 +19,6 @@ from tfpivot.corpus.contents import Corpus
 from tfpivot.data.image_features import ImageFeatures, load_features
 from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.deploy.versions import latest_version, read_manifest
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 from tfpivot.methods.grounded import Grounded
@@ -27,7 +26,7 @@ from tfpivot.methods.supervised import Supervised
 from tfpivot.networks.translators import named_weights
 from tfpivot.papers.image_pivot import ImagePivot
 from tfpivot.papers.triangle import Triangle
-from tfpivot.run.exporting import export_details, export_saved_model
+from tfpivot.run.exporting import up_to_date_export
 from tfpivot.run.outcome import write_outcome
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint, Position, restore
@@ -61,9 +60,7 @@ def run_training(
     with fitted(config, corpus, run, started) as (method, position, summaries):
         if not method.job.devices.is_chief:
             return {}
-        version = latest_version(run.exports)
-        if not version or read_manifest(version).details != export_details(config, position.step):
-            version = export_saved_model(run, config)
+        version = up_to_date_export(run, config, corpus)
         log.info("Exported %s. Scoring it.", version)
         insights = method.insights()
         if insights.space:
@@ -75,6 +72,8 @@ def run_training(
 def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> Iterator[Fitted]:
     """Trains or resumes to the end. The run stays locked while the result is in use."""
     devices = available_devices()
+    if config.preset == "gpu":
+        devices.require_gpu()
     with ExitStack() as stack:
         stack.enter_context(_naming_a_full_disk(run))
         # Other workers read the chief's checkpoint, and keep all else in a folder of their own.
@@ -99,8 +98,11 @@ def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> It
         weights = named_weights(method.models())
         if earlier:
             _start_from(earlier, weights)
+        elif not resumed:
+            method.start()
         trainer = Trainer(config, devices, weights, summaries, run.checkpoint, resumed, started)
         if not trainer.position.finished:
+            log.info("%s", devices.describe(config.training.precision))
             trainer.train(method.stages())
         yield Fitted(method, trainer.position, summaries)
 

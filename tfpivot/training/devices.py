@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tfpivot.errors import UserError
 from tfpivot.runtime import cores
 
 MOST_CPU_PARTS = 8
@@ -52,6 +53,24 @@ class Devices:
         self._sum = tf.function(
             lambda x: self.strategy.reduce("SUM", self.strategy.run(lambda: x + 0), None)
         )
+
+    def require_gpu(self) -> None:
+        if not self._gpus:
+            raise UserError(
+                "`preset: gpu` needs a GPU, and TensorFlow finds none. Install CUDA's libraries "
+                "with `pip install '.[gpu]'` in tfpivot's folder, and check `nvidia-smi` and "
+                "CUDA_VISIBLE_DEVICES. To train on the CPU, remove `preset: gpu`"
+            )
+
+    def describe(self, precision: str) -> str:
+        names = [
+            tf.config.experimental.get_device_details(gpu).get("device_name", gpu.name)
+            for gpu in self._gpus
+        ]
+        where = f"GPU ({', '.join(names)})" if names else f"the CPU (cores: {cores()})"
+        if self.replicas > 1:
+            where += f", with {self.replicas} replicas in all"
+        return f"Training on {where}, in {self.dtype_policy(precision).replace('_', ' ')}."
 
     def dtype_policy(self, precision: str) -> str:
         if precision == "auto":

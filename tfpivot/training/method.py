@@ -65,6 +65,9 @@ class Method:
     def models(self) -> list[keras.Model]:
         return list(self.networks.values())
 
+    def start(self) -> None:
+        """Sets the weights of a run that has neither a checkpoint nor `init_from`."""
+
     def stages(self) -> list[Stage]:
         raise NotImplementedError
 
