@@ -1,0 +1,22 @@
+"""Control characters that annotate text on its way through. Text is rid of its own first."""
+
+# Each stands for one hidden span of its kind. Text with these in place of spans is a skeleton.
+NUMBER = "\x01"
+SMALL_NUMBER = "\x02"  # with a full stop after it, perhaps an ordinal
+ADDRESS = "\x03"
+PLACEHOLDER = "\x04"
+TAG = "\x05"
+BREAK = "\x06"  # a tag or an escape that ends a line
+SYMBOL = "\x07"
+NAME = "\x08"  # words to copy, or a glossary's term
+HIDDEN = "\x01-\x08"  # all of them, for a character class
+SET_APART = TAG + BREAK + SYMBOL  # the network reads these as words, however they were spaced
+
+CUT = "\x0e"
+POSSIBLE_CUT = "\x0f"
+SEPARATOR = "\x10"
+TERM_START = "\x11"
+TERM_END = "\x12"
+CAPITALS_START = "\x13"
+CAPITALS_END = "\x14"
+GLUE = "\x15"  # takes away the spaces beside it
