@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pipelines.datasets.sampling import cut, shuffled
 from pipelines.datasets.writing import Data, Entry, captions_entry, pairs_entry
-from tfpivot.data.image_features import picture_names
+from tfpivot.corpus.image_features import picture_names
 from tfpivot.errors import UserError
 
 # From а to џ: each has one capital, and Unicode normalisation changes none.

@@ -13,11 +13,11 @@ import sentencepiece
 from pipelines.speed.turns import Row, rate_row, take_turns
 from tfpivot import api, runtime
 from tfpivot.corpus.contents import Direction, Pair, signature_name
-from tfpivot.corpus.text import normalise
 from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 from tfpivot.deploy.translator import Translator
 from tfpivot.run.ctranslate2_model import MANIFEST, SENTENCEPIECE
 from tfpivot.scoring.metrics import paper_bleu
+from tfpivot.text.cleaning import normalise
 
 BEAM, BATCH = 4, 64
 

@@ -13,7 +13,7 @@ from tfpivot.alignment.lexicon import Lexicon, Side, learn_lexicon
 from tfpivot.alignment.spelling import letter_map
 from tfpivot.alignment.units import Segmenter
 from tfpivot.alignment.word_by_word import WordByWord
-from tfpivot.corpus.text import normalise
+from tfpivot.text.cleaning import normalise
 
 UNSPACED = [
     "红色",

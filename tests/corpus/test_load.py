@@ -185,3 +185,20 @@ def test_check_prints_json_without_importing_tensorflow(write, pictured):
     done = subprocess.run([*command, "--set", "data.max_words=1"], capture_output=True, text=True)
     assert done.returncode == 2
     assert "200 too long" in done.stderr
+
+
+def test_a_letter_from_another_alphabet_is_reported_only_beside_its_twin(bitext):
+    def warnings(*words):
+        rows = [(f"e{n}", word) for n, word in enumerate(words)]
+        return load("supervised", parallel=bitext("p.tsv", rows))[1].warnings
+
+    (warning,) = warnings("bɛ na", "tεla")
+    assert "Greek ε (U+03B5)" in warning and "'tεla'" in warning and "Latin ɛ (U+025B)" in warning
+    assert "Latin o (U+006F)" in warnings("вода", "дoм")[0]
+    assert not warnings("bε na", "tεla", "Москва")
+
+
+def test_check_refuses_the_features_that_training_would(pictured):
+    np.savez(pictured["images"], names=["en0.jpg", "de0.jpg"], features=[[1.0], [np.nan]])
+    with pytest.raises(UserError, match="NaN or infinity"):
+        load("grounded", **pictured)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from tests.corpus.reading import captions, pairs
 from tfpivot.corpus.iapr import read_iapr_annotation
-from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
+from tfpivot.text.cleaning import normalise
 
 PAIRS = [("A door.", "Eine Tür."), ("Yes, now.", "Ja, jetzt.")]
 BODY = "A door.\tEine Tür.\nYes, now.\tJa, jetzt.\n"
@@ -93,10 +93,46 @@ def test_a_quote_in_a_tsv_is_text_and_a_stray_tab_drops_its_row(write):
     assert part.report.first_dropped_line == {"with too many columns": 3, "untranslated": 4}
 
 
-def test_a_spreadsheets_quotes_in_a_tsv_get_a_warning(write):
-    path = write("a.tsv", '"Say ""yes"""\tSag ja\n')
-    assert "format: csv" in pairs(path).report.warnings[0]
-    assert pairs(path, format="csv").rows == [('Say "yes"', "Sag ja")]
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ('"Say ""yes"""\tSag ja\n', ('Say "yes"', "Sag ja")),
+        ('"Yes, now"\tJa\n', ("Yes, now", "Ja")),
+        ('Yes, now\t"Ja; jetzt"\n', ("Yes, now", "Ja; jetzt")),
+        ('"Go.\nNow."\t"Geh.\r\nJetzt."\n', ("Go. Now.", "Geh. Jetzt.")),
+        ('"Stop."\t"Halt."\n', ('"Stop."', '"Halt."')),
+        ('"Stop, Ann."\tHalt, Ann.\n', ('"Stop, Ann."', "Halt, Ann.")),
+        ('"Stop, Ann."\tSie rief "Halt".\n', ('"Stop, Ann."', 'Sie rief "Halt".')),
+    ],
+)
+def test_only_a_spreadsheets_quotes_leave_a_tsv(write, content, row):
+    assert pairs(write("a.txt", "door\tTür\n" * 300 + content)).rows[300:] == [row]
+
+
+def test_quotes_in_a_tsv_that_leave_a_doubt(write):
+    assert pairs(write("a.tsv", '"a"\t"b"\n"c"\t"d"\n')).rows == [("a", "b"), ("c", "d")]
+    assert len(pairs(write("b.tsv", 'a\tb\nc\t"d\ne"\tf\n')).rows) == 3
+    mixed = write("c.tsv", '"Say ""yes"""\t"Sag ""ja"""\na 5" nail\tein Nagel\n')
+    with pytest.raises(UserError, match="line 2: a quote here is text"):
+        pairs(mixed)
+    assert pairs(mixed, format="csv").rows[0] == ('Say "yes"', 'Sag "ja"')
+    literal = pairs(mixed, format="tsv")
+    assert literal.rows[0][0] == '"Say ""yes"""' and "format: csv" in literal.report.warnings[0]
+
+
+def test_a_header_that_names_one_language_is_believed_or_refused(write):
+    for header in ("German\tAnglais", "Allemand\tEnglish"):
+        assert pairs(write("a.tsv", f"{header}\n{REVERSED}")).rows == PAIRS
+    for header in ("German\tXyz", "English\tFrançais"):
+        with pytest.raises(UserError, match="line 1: .*`header: true`"):
+            pairs(write("b.tsv", f"{header}\n{REVERSED}"))
+    assert pairs(write("c.tsv", "English\tAnglais\n")).rows == [("English", "Anglais")]
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#NV", "#Н/Д", "#DIV/0!", "#¿NOMBRE?", "Err:502"])
+def test_an_error_cell_is_no_translation(write, error):
+    part = pairs(write("a.csv", f"en,de\nwell,{error}\n#1,#Brunnen\n"))
+    assert (part.rows, part.report.dropped) == ([("#1", "#Brunnen")], {"untranslated": 1})
 
 
 sentence = st.text(st.characters(codec="utf-8") | st.sampled_from('",;\t\r\n')).map("x{}.".format)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from tests.corpus.reading import pairs
 from tfpivot.corpus.lines import MAX_LINE_CHARACTERS, read_lines
-from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
+from tfpivot.text.cleaning import normalise
 
 
 @pytest.mark.parametrize(

@@ -183,3 +183,112 @@ def test_real_caption_files(shared_data, name, kept):
     rows = captions(shared_data / "formats" / name).rows
     assert len(rows) == kept
     assert all(image.endswith(".jpg") for image, _ in rows)
+
+
+def test_control_characters_do_not_cost_a_whole_xml_file(write):
+    units = [{"en": f"e&#x1E;mail&#11;{n}&#x1f; &amp;\x02 ü&#x41;", "de": "a"} for n in range(2000)]
+    for encoding in ("utf-8", "utf-16"):
+        rows = pairs(write("a.tmx", tmx(*units).encode(encoding))).rows
+        assert rows == [(f"e-mail {n} & üA", "a") for n in range(2000)]
+
+
+def xliff(units):
+    return (
+        '<xliff xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0" xmlns:mq="MQXliff" '
+        'xmlns:m="http://www.memsource.com/mxlf/2.0">'
+        f'<file source-language="en" target-language="de">{units}</file></xliff>'
+    )
+
+
+def test_a_trados_unit_is_read_by_segment_and_status(write):
+    statuses = ["Translated", "Draft", "RejectedSignOff", "Unspecified", "ApprovedSignOff"]
+    mark = '<mrk mtype="seg" mid="{}">{}</mrk>'.format
+    deleted = '<mrk mtype="x-sdl-deleted">alt</mrk><mrk mtype="x-sdl-added">neu</mrk>'
+    source = "".join(mark(n, f"e{n}") for n in range(6))
+    target = "".join(mark(n, f"{deleted} {n}") for n in reversed(range(5)))
+    defined = "".join(f'<sdl:seg id="{n}" conf="{conf}"/>' for n, conf in enumerate(statuses))
+    unit = (
+        f"<trans-unit><source>all</source><seg-source><g>{source}</g></seg-source>"
+        f"<target>{target}</target><sdl:seg-defs>{defined}</sdl:seg-defs></trans-unit>"
+    )
+    part = pairs(write("a.sdlxliff", xliff(unit)))
+    assert part.rows == [("e0", "neu 0"), ("e4", "neu 4")]
+    assert part.report.dropped == {"draft": 1, "rejected": 1, "untranslated": 2}
+
+
+def test_the_statuses_of_other_tools(write):
+    unit = "<trans-unit {}><source>a</source><target {}>b{}</target></trans-unit>".format
+    units = [
+        unit('mq:status="Proofread"', "", '<mrk mtype="x-mq-tc" mq:tctype="del">x</mrk>'),
+        unit('mq:status="MachineTranslated"', "", ""),
+        unit('m:confirmed="0"', "", ""),
+        unit("", 'state="translated" state-qualifier="rejected-inaccurate"', ""),
+    ]
+    part = pairs(write("a.xlf", xliff("".join(units))))
+    assert (part.rows, part.report.dropped) == ([("a", "b")], {"draft": 2, "rejected": 1})
+
+
+def test_a_range_joins_its_verse_to_the_one_before(write):
+    english, german = "a|b|<range>|d|e||g", "A|<range>|C|D|E|<range>|G"
+    files = [
+        write(name, text.replace("|", "\n")) for name, text in (("a.en", english), ("a.de", german))
+    ]
+    table = "\n".join(map("\t".join, zip(english.split("|"), german.split("|"), strict=True)))
+    for part in (pairs(*files), pairs(write("a.tsv", table))):
+        assert part.rows == [("a b", "A C"), ("d", "D"), ("g", "G")]
+        assert part.report.first_dropped_line == {"untranslated": 5}
+
+
+def test_a_language_code_is_no_file_type(write):
+    files = write("a.es", "Uno\n"), write("a.tar", "Bilé\n")
+    assert pairs(*files, languages=("es", "tar")).rows == [("Uno", "Bilé")]
+    with pytest.raises(UserError, match="not a .tar file"):
+        pairs(*files)
+
+
+def srt(*cues):
+    return "".join(
+        f"{n}\r\n00:00:{start:02},000 --> 00:00:{end:02},100\r\n{text}\r\n\r\n"
+        for n, (start, end, text) in enumerate(cues, 1)
+    )
+
+
+def test_subtitles_are_paired_by_time(write):
+    english = srt(
+        (1, 2, "[music]"),
+        (3, 6, "<i>Boil</i> it.\nWait."),
+        (7, 8, "We have"),
+        (9, 10, "seen it."),
+    )
+    german = srt((3, 4, "Kochen."), (5, 6, "Warten."), (7, 8, "Wir haben es"), (9, 10, "gesehen."))
+    vtt = "WEBVTT\n\n" + german.replace(",", ".").replace("\n2", "\nNOTE a remark\n\nsecond")
+    for other in (write("de.srt", german), write("de.vtt", vtt)):
+        part = pairs(write("en.srt", english), other)
+        assert part.rows == [
+            ("Boil it. Wait.", "Kochen. Warten."),
+            ("We have seen it.", "Wir haben es gesehen."),
+        ]
+        assert part.report.dropped == {"without a cue at the same time": 1}
+    late = srt((2, 3, "a"), (4, 7, "b"), (8, 9, "c"))
+    with pytest.raises(UserError, match="different times"):
+        pairs(write("en.srt", english), write("de.srt", late))
+
+
+def test_android_strings_are_paired_by_name(write):
+    english = r"""<resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">
+      <string name="a">Don\'t <b>go</b>,\n<xliff:g id="n">%1$s</xliff:g></string>
+      <string name="b" translatable="false">App</string><string name="c">@string/a</string>
+      <plurals name="p"><item quantity="one">a day</item>
+        <item quantity="other">days</item></plurals>
+      <string-array name="r"><item>red</item><item>blue</item></string-array>
+      <string-array name="s"><item>up</item><item>down</item></string-array></resources>"""
+    german = """<resources><string-array name="s"><item>ab</item></string-array>
+      <string-array name="r"><item>rot</item><item>blau</item></string-array>
+      <plurals name="p"><item quantity="other">Tage</item><item quantity="one">Tag</item></plurals>
+      <string name="c">@string/a</string><string name="a">"Bleib, %1$s"</string></resources>"""
+    part = pairs(write("en.xml", english), write("de.xml", german))
+    assert part.rows == [
+        ("Don't go, %1$s", "Bleib, %1$s"),
+        *[("a day", "Tag"), ("days", "Tage"), ("red", "rot"), ("blue", "blau")],
+    ]
+    assert part.report.dropped == {"not to be translated": 2, "untranslated": 3}

@@ -8,12 +8,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tfpivot.config import TrainingConfig, VocabularyConfig
-from tfpivot.corpus.text import normalise
 from tfpivot.data import records as records_module
 from tfpivot.data.examples import lengths
 from tfpivot.data.records import RecordStore, Texts
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.text import sentences
+from tfpivot.text.cleaning import normalise
 
 TEXT = ["The dog runs.", "A Dog sleeps, the cat runs.", "The cat sees Anna and a dog."] * 5
 PAIRS = [("dog " * (n % 7 + 1) + str(n), "cat " * (n % 5 + 1) + str(n)) for n in range(250)]

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from tfpivot import cli, runtime
+from tfpivot.corpus.image_features import load_features, load_origin
 from tfpivot.data import backbones, extraction
 from tfpivot.data.extraction import extract_features
-from tfpivot.data.image_features import load_features, load_origin
 from tfpivot.errors import UserError
 
 KILLED_AT_THE_THIRD_BATCH = """

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tfpivot.data.image_features import load_features, picture_names
+from tfpivot.corpus.image_features import load_features, picture_names
 from tfpivot.errors import UserError
 
 

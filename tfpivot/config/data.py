@@ -3,7 +3,7 @@
 import io
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -16,9 +16,8 @@ from pydantic import (
 
 from tfpivot.config.section import Section
 
-ParallelFormat = Literal[
-    "tsv", "csv", "xlsx", "jsonl", "tmx", "xliff", "po", "tbx", "lines", "iwslt"
-]
+TwoFileFormat = Literal["lines", "iwslt", "subtitles", "android"]
+ParallelFormat = Literal["tsv", "csv", "xlsx", "jsonl", "tmx", "xliff", "po", "tbx", TwoFileFormat]
 CaptionFormat = Literal["tsv", "csv", "xlsx", "jsonl", "coco", "iapr"]
 
 
@@ -95,7 +94,10 @@ class TextSource(Source):
     language: Language
     """The language of the text."""
     path: DataPath
-    """A file with one sentence a line."""
+    """A file with a sentence or a paragraph on each line, a TSV or CSV table, or subtitles."""
+    column: Column | None = None
+    """A table's column of text, by header name or number from 1. Needed only where the file
+    leaves a doubt."""
 
 
 class CaptionSource(TableSource):
@@ -116,7 +118,7 @@ class ParallelSource(TableSource):
     paths: tuple[DataPath, DataPath] | None = None
     """Two aligned files, one per language, instead of `path`."""
     format: ParallelFormat | None = None
-    """Unset, it follows from the file's name. `lines` and `iwslt` go with `paths`."""
+    """Unset, it follows from the file's name. The last four go with `paths`."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -124,7 +126,7 @@ class ParallelSource(TableSource):
             raise ValueError("`languages` must name two different languages")
         if (self.path is None) == (self.paths is None):
             raise ValueError("give either `path` (one file) or `paths` (two aligned files)")
-        if self.format and (self.format in ("lines", "iwslt")) != bool(self.paths):
+        if self.format and (self.format in get_args(TwoFileFormat)) != bool(self.paths):
             needed = "path" if self.paths else "paths"
             raise ValueError(f"`format: {self.format}` goes with `{needed}`")
         if self.paths and self.paths[0] == self.paths[1]:

@@ -1,7 +1,7 @@
 """Two files that translate each other: plain lines, and IWSLT's XML and train.tags files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -25,9 +25,18 @@ class Segment(NamedTuple):
     place: str = ""  # where a file says that it belongs; the same in both files
 
 
-def aligned_rows(source: ParallelSource, iwslt: bool) -> Rows:
+def line_rows(source: ParallelSource) -> Rows:
+    return _aligned_rows(source, _plain_segments, "lines")
+
+
+def iwslt_rows(source: ParallelSource) -> Rows:
+    return _aligned_rows(source, _iwslt_segments, "segments")
+
+
+def _aligned_rows(
+    source: ParallelSource, read: Callable[[Path, str | None], Iterator[Segment]], unit: str
+) -> Rows:
     paths = source.files
-    read = _iwslt_segments if iwslt else _plain_segments
     counts = [0, 0]
     unmatched = False
     for first, second in zip_longest(*(read(path, source.encoding) for path in paths)):
@@ -43,7 +52,6 @@ def aligned_rows(source: ParallelSource, iwslt: bool) -> Rows:
         else:
             yield Row(first.line, (first.text, second.text))
     if unmatched:
-        unit = "segments" if iwslt else "lines"
         raise UserError(
             f"{paths[0]} has {counts[0]} {unit}, but {paths[1]} has {counts[1]}. Aligned files "
             "need the same number: find the one that is missing or split."

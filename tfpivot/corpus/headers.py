@@ -5,9 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfpivot.config.data import CaptionSource, ParallelSource
-from tfpivot.corpus.languages import is_a_language, matches, names_of, same_code, which_of
-from tfpivot.corpus.text import normalise
+from tfpivot.corpus.languages import (
+    is_a_language,
+    matches,
+    names_of,
+    same_code,
+    which_of,
+    widely_called,
+)
 from tfpivot.errors import UserError
+from tfpivot.text.cleaning import normalise
 
 _SOURCE = {"source", "src", "original", "input", "msgid"}
 _TARGET = {"target", "tgt", "trg", "translation", "translated", "output", "reference", "msgstr"}
@@ -47,6 +54,62 @@ def language_column(header: Sequence[str]) -> int | None:
 
 def is_in_language(cell: str, language: str) -> bool:
     return not cell.strip() or _fit(_label(cell), language, (language,)) > 0
+
+
+def holds_codes(cells: Sequence[str], language: str) -> bool:
+    """Whether a column says which language each row is in."""
+    codes = [label for label in map(_label, cells) if _CODE.fullmatch(label)]
+    known = [code for code in codes if matches(code, language) or names_of(code, ())]
+    return 2 * len(known) > len(cells)
+
+
+def text_column(
+    path: Path, language: str, column: int | str | None, header: Sequence[str]
+) -> int | None:
+    """In a table of one language, the column to read, if `header` is a header."""
+    if isinstance(column, str):
+        found = _as_configured((column, column), header)
+        return found and found[0]
+    if any(cell.strip().isdecimal() for cell in header):
+        return None
+    texts = [i for i, cell in enumerate(header) if {*words(cell)} & _CAPTION and _is_label(cell)]
+    named = _column_of(path, language, (language,), header)
+    if named is not None and (texts or not _CODE.fullmatch(header[named])):
+        texts = [named]
+    if len(texts) != 1:
+        return None
+    return column - 1 if column and column <= len(header) else texts[0]
+
+
+def _is_label(cell: str) -> bool:
+    return {*words(cell)} <= _CAPTION | _FILLER | _SOURCE
+
+
+def half_named_order(
+    where: str, source: ParallelSource, cells: tuple[str, str]
+) -> tuple[int, int] | None:
+    """The order of two columns whose top row names one of the languages; None if it is text."""
+    languages, labels = source.languages, [_label(cell) for cell in cells]
+    named = [
+        [side for side in (0, 1) if _fit(label, languages[side], languages)] for label in labels
+    ]
+    if source.header is False or bool(named[0]) == bool(named[1]):
+        return None
+    column = 0 if named[0] else 1
+    side = named[column][0]
+    order = (0, 1) if side == column else (1, 0)
+    meant = widely_called(labels[1 - column].replace("-", " "))
+    if any(matches(code, languages[side]) for code in meant):  # `English, Anglais` is a translation
+        return None
+    if source.header or any(matches(code, languages[1 - side]) for code in meant):
+        return order
+    if side == column and not meant:  # read as a pair or as a header, the order is the same
+        return None
+    raise UserError(
+        f"{where}: {cells[column]!r} names {languages[side]}, but {cells[1 - column]!r} is not "
+        f"known as a name of {languages[1 - side]}. If it is one, set `header: true`; if this row "
+        "is text, set `header: false`."
+    )
 
 
 def other_language(languages: tuple[str, str], header: Sequence[str]) -> str | None:

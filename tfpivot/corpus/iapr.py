@@ -9,8 +9,8 @@ from tfpivot.corpus.contents import Caption
 from tfpivot.corpus.languages import matches
 from tfpivot.corpus.lines import extension, read_lines
 from tfpivot.corpus.rows import Row, Rows
-from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
+from tfpivot.text.cleaning import normalise
 
 LANGUAGES = {".eng": "en", ".ger": "de", ".spa": "es"}
 

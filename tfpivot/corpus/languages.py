@@ -8,6 +8,23 @@ from babel.core import get_global
 
 from tfpivot.errors import UserError
 
+_WIDELY_SPOKEN = (
+    "en",
+    "fr",
+    "es",
+    "pt",
+    "de",
+    "it",
+    "nl",
+    "ru",
+    "ar",
+    "zh",
+    "hi",
+    "id",
+    "sw",
+    "tr",
+)
+
 
 @functools.lru_cache(maxsize=1024)
 def _subtags(code: str) -> tuple[str, ...]:
@@ -60,6 +77,12 @@ def names_of(language: str, spoken: tuple[str, ...]) -> set[str]:
     base = _subtags(language)[0]
     names = (_language_names(_subtags(speaker)[0]).get(base) for speaker in ("en", *spoken))
     return {name for name in names if name}
+
+
+def widely_called(name: str) -> set[str]:
+    """The languages that have this case-folded name in a language of wide use."""
+    names = (_language_names(speaker) for speaker in _WIDELY_SPOKEN)
+    return {code for known in names for code, called in known.items() if called == name}
 
 
 def is_a_language(word: str) -> bool:

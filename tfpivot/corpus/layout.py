@@ -139,8 +139,13 @@ class Table:
                 "or numbers, as in `columns: [1, 2]`."
             )
         first, second = found
-        if isinstance(self.source, CaptionSource) and self._holds_pictures(second):
-            first, second = (first, second) if self._holds_pictures(first) else (second, first)
+        if isinstance(self.source, CaptionSource):
+            if self._holds_pictures(second) and not self._holds_pictures(first):
+                first, second = second, first
+        elif second < len(top) and (
+            order := headers.half_named_order(where, self.source, (top[first], top[second]))
+        ):
+            return Layout((found[order[0]], found[order[1]]), width, self.sample[0])
         return Layout((first, second), width, header)
 
     def _body(self, column: int) -> list[str]:

@@ -13,6 +13,8 @@ from tfpivot.errors import UserError
 
 MAX_LINE_CHARACTERS = 1_000_000
 
+Lines = Iterator[tuple[int, str]]
+
 # Decoding runs a block ahead of the lines, so bad bytes are marked and refused on their own line.
 _BAD_BYTES = "\udcff"
 codecs.register_error(
@@ -42,7 +44,7 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 def read_lines(
     path: Path, encoding: str | None, limit: int = MAX_LINE_CHARACTERS, torn: bool = False
-) -> Iterator[tuple[int, str]]:
+) -> Lines:
     """Each line with its number, without its ending. Only a line feed ends a line.
 
     With `torn`, a line may stop in the middle of a character.

@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from tfpivot.config import Config
 from tfpivot.config.data import ParallelSource
 from tfpivot.corpus.contents import Corpus, Direction, Pair
+from tfpivot.corpus.image_features import load_features, picture_names
 from tfpivot.corpus.inspection import EXAMPLES, Inspection
 from tfpivot.corpus.leaks import separate, warn_of_shared_pictures
+from tfpivot.corpus.lookalikes import warn_of_lookalikes
 from tfpivot.corpus.memory import as_bitexts, outrank
 from tfpivot.corpus.needs import require_data, unused_data_notes
 from tfpivot.corpus.parts import Parts
@@ -36,6 +38,7 @@ def load_corpus(config: Config, seen: SentenceSet | None = None) -> tuple[Corpus
     inspection = Inspection([part.report for part in every])
     inspection.notes += unused_data_notes(config)
     warn_of_swaps(every)
+    warn_of_lookalikes(every)
     pictures = _find_pictures(config, parts)
     if _uses_pictures(config):
         warn_of_shared_pictures(parts["captions"], pictures)
@@ -78,9 +81,7 @@ def _find_pictures(config: Config, parts: Parts) -> Pictures:
     images = config.data.images
     if images is None or not _uses_pictures(config):
         return {}
-    from tfpivot.data.image_features import picture_names  # imports NumPy and Pillow
-
-    names = picture_names(images)
+    names = picture_names(images) if images.is_dir() else load_features(images).names
     index = PictureIndex(names)
     captioned = parts["captions"] + parts["dev_captions"]
     written = {row[0] for part in captioned for row in part.rows}

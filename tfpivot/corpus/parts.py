@@ -1,5 +1,6 @@
 """One source's rows, cleaned and counted."""
 
+import re
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,10 +10,13 @@ import numpy as np
 
 from tfpivot.corpus.inspection import SourceReport
 from tfpivot.corpus.rows import Doubt, Rows, Skipped
-from tfpivot.corpus.text import normalise
 from tfpivot.errors import UserError
+from tfpivot.text.cleaning import normalise
 
 CHARACTERS_PER_WORD = 10  # bounds the sentences of scripts without spaces
+
+# What a spreadsheet shows for a failed formula, in any locale: #N/A, #WERT!, #¿NOMBRE?, Err:502.
+_ERROR_CELL = re.compile(r"#(\w/\w|NV|GETTING_DATA|[¡¿]?[A-ZÀ-ÞА-Я/0]+[!?])|Err: ?\d{3}")
 
 Cells = tuple[str, ...]
 Mask = Sequence[bool] | np.ndarray  # one value a row
@@ -32,6 +36,14 @@ class Part:
 
     def sentences(self, row: Cells) -> Cells:
         return row[-len(self.languages) :]
+
+    def sample(self, rows: int) -> dict[str, str]:
+        """The text of about so many rows, evenly spread, by language."""
+        chosen = self.rows[:: max(1, len(self.rows) // rows)]
+        return {
+            language: " ".join(row[column][:300] for row in chosen)
+            for column, language in enumerate(self.languages, -len(self.languages))
+        }
 
     def drop(self, reason: str, unwanted: Mask) -> None:
         for line in self._remove(unwanted):
@@ -69,9 +81,11 @@ def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
             report.warnings.append(row.warning)
             continue
         cells = tuple(map(normalise, row.cells))
-        sentences = part.sentences(cells)
-        if not all(sentences):
-            report.drop("untranslated" if any(sentences) else "empty", row.line)
+        sentences = [
+            text for text in part.sentences(cells) if text and not _ERROR_CELL.fullmatch(text)
+        ]
+        if len(sentences) < len(part.languages):
+            report.drop("untranslated" if sentences else "empty", row.line)
         elif max_words and any(_too_long(sentence, max_words) for sentence in sentences):
             report.drop("too long", row.line)
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from posixpath import basename, splitext
 
 from tfpivot.corpus.contents import Caption
-from tfpivot.corpus.text import normalise
+from tfpivot.text.cleaning import normalise
 
 _EXTENSIONS = {".jpg", ".jpeg", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
 

@@ -15,7 +15,7 @@ _DETECTABLE = [code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTE
 
 def warn_of_swaps(parts: Sequence[Part]) -> None:
     parts = [part for part in parts if part.rows]
-    samples = [_sample(part) for part in parts]
+    samples = [part.sample(SAMPLE_ROWS) for part in parts]
     languages = {language for sample in samples for language in sample}
     for part, sample in zip(parts, samples, strict=True):
         if len(sample) == 2:
@@ -33,15 +33,6 @@ def warn_of_swaps(parts: Sequence[Part]) -> None:
                 and any(matches(code, language) for code in _DETECTABLE)
             ):
                 part.report.warnings.append(f"the text looks like {found}, not {language}")
-
-
-def _sample(part: Part) -> dict[str, str]:
-    rows = part.rows[:: max(1, len(part.rows) // SAMPLE_ROWS)]
-    columns = zip(*map(part.sentences, rows), strict=True)
-    return {
-        language: " ".join(sentence[:300] for sentence in column)
-        for language, column in zip(part.languages, columns, strict=True)
-    }
 
 
 def _detect(text: str) -> str:

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime, time
 from itertools import islice
@@ -15,7 +15,8 @@ from typing import Any
 
 from tfpivot.config.data import CaptionSource
 from tfpivot.corpus.layout import SAMPLE_ROWS, Record, Table, TwoColumnSource
-from tfpivot.corpus.lines import MAX_LINE_CHARACTERS, open_bytes, read_lines
+from tfpivot.corpus.lines import MAX_LINE_CHARACTERS, Lines, open_bytes, read_lines
+from tfpivot.corpus.quoting import quoting_of
 from tfpivot.corpus.rows import Doubt, Rows
 from tfpivot.errors import UserError
 
@@ -27,35 +28,52 @@ _EXCEL_HINT = re.compile(r'"?sep=([^"])"?')
 
 
 def tsv_rows(path: Path, source: TwoColumnSource) -> Rows:
-    """Cells end at tabs, and a quote is text."""
-    lines = read_lines(path, source.encoding)
-    if isinstance(source, CaptionSource):
-        lines = ((number, _FLICKR_NUMBER.sub("\\1\t", line)) for number, line in lines)
-    table = Table(path, source, ((number, line.split("\t")) for number, line in lines))
-    if not table.sample and source.format is None and _headed_delimiters(path, source):
+    def lines() -> Lines:
+        read = read_lines(path, source.encoding)
+        if isinstance(source, CaptionSource):
+            return ((number, _FLICKR_NUMBER.sub("\\1\t", line)) for number, line in read)
+        return read
+
+    table = Table(path, source, _split_at_tabs(lines()))
+    if source.format:  # the user says that a quote is text
+        if quoting_of(lines()).by_spreadsheet:
+            yield Doubt("cells look quoted by a spreadsheet; `format: csv` takes those quotes off")
+        yield from table.rows("\t")
+    elif not table.sample and _headed_delimiters(path, source):
         yield from csv_rows(path, source)  # such as a captions.txt that starts `image,caption`
-        return
-    cells = [cell for _, row in table.sample for cell in row]
-    quoted = [cell for cell in cells if cell[:1] == cell[-1:] == '"']
-    if quoted and (quoted == cells or any('""' in cell for cell in quoted)):
-        yield Doubt("cells look quoted by a spreadsheet; `format: csv` takes those quotes off")
-    yield from table.rows("\t")
+    else:
+        yield from Table(path, source, tsv_records(path, lines)).rows("\t")
+
+
+def tsv_records(path: Path, lines: Callable[[], Lines]) -> Iterator[Record]:
+    """Cells end at tabs, and a quote is text unless a spreadsheet wrote it."""
+    quoting = quoting_of(lines())
+    if not quoting.by_spreadsheet:
+        return _split_at_tabs(lines())
+    if quoting.contrary_line:
+        raise UserError(
+            f"{path}, line {quoting.contrary_line}: a quote here is text, but other cells are "
+            "quoted as by a spreadsheet. Save the file from the spreadsheet again or, for pairs "
+            "and captions, set `format: csv` (quotes are taken off) or `format: tsv` (they stay)."
+        )
+    return csv_records(path, lines(), "\t")
+
+
+def _split_at_tabs(lines: Lines) -> Iterator[Record]:
+    return ((number, line.split("\t")) for number, line in lines)
 
 
 def csv_rows(path: Path, source: TwoColumnSource) -> Rows:
     delimiter = source.delimiter or _delimiter(path, source)
-    return Table(path, source, _csv_records(path, source, delimiter)).rows(delimiter)
+    records = csv_records(path, read_lines(path, source.encoding), delimiter)
+    return Table(path, source, records).rows(delimiter)
 
 
-def _csv_records(
-    path: Path, source: TwoColumnSource, delimiter: str, strict: bool = True
-) -> Iterator[Record]:
+def csv_records(path: Path, lines: Lines, delimiter: str, strict: bool = True) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     # The csv module would end a row at a lone carriage return, and refuse a space after a quote.
-    lines = (
-        line.replace("\r", " ").rstrip(" ") + "\n" for _, line in read_lines(path, source.encoding)
-    )
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    texts = (line.replace("\r", " ").rstrip(" ") + "\n" for _, line in lines)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
@@ -70,7 +88,8 @@ def _csv_records(
 
 
 def _csv_sample(path: Path, source: TwoColumnSource, delimiter: str) -> list[Record]:
-    return list(islice(_csv_records(path, source, delimiter, strict=False), SAMPLE_ROWS))
+    records = csv_records(path, read_lines(path, source.encoding), delimiter, strict=False)
+    return list(islice(records, SAMPLE_ROWS))
 
 
 def _headed_delimiters(path: Path, source: TwoColumnSource) -> list[str]:

@@ -1,21 +1,22 @@
-"""TMX and XLIFF, streamed through lxml.
+"""XML, streamed through lxml, and TMX.
 
 translate-toolkit's stores hold the whole tree in memory, keep the code inside inline markup as
 text, and call every XLIFF unit fuzzy that is not marked `approved`.
 """
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from lxml import etree
 
 from tfpivot.config.data import ParallelSource
-from tfpivot.corpus.languages import is_reversed, same_code, which_of, wrong_languages
+from tfpivot.corpus.languages import same_code, which_of, wrong_languages
 from tfpivot.corpus.lines import open_bytes
-from tfpivot.corpus.rows import Row, Rows, Skipped
+from tfpivot.corpus.rows import Row, Rows
 from tfpivot.errors import UserError
 
 Element = Any
@@ -23,6 +24,35 @@ Element = Any
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut"}  # what these hold is markup, not text
 _BREAKS = ("lb", "xlf:lb", "x-br", "x-tab")
+_CONTROL = re.compile(
+    r"&#(?:x0*(1?[0-9a-fA-F])|0*([12]?[0-9]|3[01]));|[\x01-\x08\x0b\x0c\x1c-\x1f]"
+)
+# In Word, 0B and 0C are breaks, and 1E is a hyphen that does not break.
+_CONTROL_TEXT = dict.fromkeys(b"\t\n\x0b\x0c\r", " ") | {0x1E: "-"}
+
+
+class _WithoutControls:
+    """A file less the control characters that XML forbids, and that CAT tools copy from Word."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        start = file.read(2)
+        file.seek(0)
+        wide = {b"\xff\xfe": "le", b"<\0": "le", b"\xfe\xff": "be", b"\0<": "be"}.get(start)
+        self._codec = f"utf-16-{wide}" if wide else "latin-1"  # only to find ASCII in the bytes
+        self._text = io.TextIOWrapper(file, self._codec, newline="")
+
+    def read(self, size: int) -> bytes:
+        text = self._text.read(size)
+        while "&" in text[-12:].rpartition(";")[2] and len(text) < size + 12:
+            if not (rest := self._text.read(1)):
+                break
+            text += rest
+        return _CONTROL.sub(self._replacement, text).encode(self._codec)
+
+    @staticmethod
+    def _replacement(found: re.Match[str]) -> str:
+        code = int(found[1], 16) if found[1] else int(found[2]) if found[2] else ord(found[0])
+        return _CONTROL_TEXT.get(code, "")
 
 
 def elements(path: Path, encoding: str | None, *names: str) -> Iterator[Element]:
@@ -30,7 +60,7 @@ def elements(path: Path, encoding: str | None, *names: str) -> Iterator[Element]
     with open_bytes(path) as file:
         try:
             for _, element in etree.iterparse(
-                file,
+                _WithoutControls(file),
                 tag=[f"{{*}}{name}" for name in names],
                 encoding=encoding and _iana_name(encoding),
                 resolve_entities=False,
@@ -43,7 +73,7 @@ def elements(path: Path, encoding: str | None, *names: str) -> Iterator[Element]
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]
-        except (etree.XMLSyntaxError, LookupError) as error:
+        except (etree.XMLSyntaxError, LookupError, UnicodeError) as error:
             where = f"{path}, line {getattr(error, 'lineno', 1) or 1}"
             if "XML_PARSE_HUGE" in str(error):
                 raise UserError(
@@ -78,7 +108,7 @@ def text_of(path: Path, element: Element | None) -> str:
             pieces.append(" ")
         elif _name(child) == "cp":  # XLIFF 2's escape for a control character
             pieces.append(" " if child.get("hex", "").lstrip("0").upper() in ("B", "C") else "")
-        elif _name(child) not in _NATIVE_CODE:
+        elif _name(child) not in _NATIVE_CODE and not _is_deleted(child):
             pieces.append(text_of(path, child))
         pieces.append(child.tail or "")
     return "".join(pieces)
@@ -87,7 +117,13 @@ def text_of(path: Path, element: Element | None) -> str:
 def _is_break(code: Element) -> bool:
     kinds = (code.get("ctype"), code.get("type"), code.get("subType"))
     native = (code.text or "") if _name(code) in _NATIVE_CODE else ""
-    return any(kind in _BREAKS for kind in kinds) or native.lower().startswith("<br")
+    is_html_break = _name(code) == "br" or native.lower().startswith("<br")
+    return is_html_break or any(kind in _BREAKS for kind in kinds)
+
+
+def _is_deleted(mark: Element) -> bool:
+    """A tracked deletion of Trados or memoQ."""
+    return mark.get("mtype") == "x-sdl-deleted" or mark.get("{MQXliff}tctype") == "del"
 
 
 def _name(element: Element) -> str:
@@ -116,48 +152,3 @@ def tmx_rows(path: Path, source: ParallelSource) -> Rows:
         yield Row(unit.sourceline, tuple(texts))
     if not {0, 1} <= set(seen.values()):
         raise wrong_languages(path, source.languages, list(seen))
-
-
-def xliff_rows(path: Path, source: ParallelSource) -> Rows:
-    declared: dict[tuple[str, str], bool | None] = {}
-    for unit in elements(path, source.encoding, "trans-unit", "unit"):
-        codes = (
-            _inherited(unit, "source-language") or _inherited(unit, "srcLang"),
-            _inherited(unit, "target-language") or _inherited(unit, "trgLang"),
-        )
-        if codes not in declared:
-            declared[codes] = is_reversed(source.languages, *codes)
-        for segment in unit.findall("{*}segment") or [unit]:
-            target = segment.find("{*}target")
-            if declared[codes] is None:
-                yield Skipped(segment.sourceline, "in another language")
-            elif reason := _unfinished(segment, target):
-                yield Skipped(segment.sourceline, reason)
-            else:
-                texts = text_of(path, segment.find("{*}source")), text_of(path, target)
-                yield Row(segment.sourceline, texts[::-1] if declared[codes] else texts)
-    if all(order is None for order in declared.values()):
-        raise wrong_languages(
-            path, source.languages, [code for codes in declared for code in codes]
-        )
-
-
-def _inherited(element: Element, attribute: str) -> str:
-    values = (holder.get(attribute) for holder in (element, *element.iterancestors()))
-    return next(filter(None, values), "")
-
-
-def _unfinished(segment: Element, target: Element | None) -> str | None:
-    if _inherited(segment, "translate") == "no":
-        return "not to be translated"
-    if target is None:
-        return "untranslated"
-    state = target.get("state") or segment.get("state") or ""
-    if state in ("new", "needs-translation"):
-        return "untranslated"
-    if state.startswith("needs-") or state == "initial":
-        return "needs review"
-    suggested = target.get("state-qualifier") in ("fuzzy-match", "mt-suggestion", "tm-suggestion")
-    if not state and (suggested or segment.get("approved") == "no"):
-        return "fuzzy"
-    return None

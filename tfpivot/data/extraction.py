@@ -13,8 +13,7 @@ import filelock
 import numpy as np
 from tqdm import tqdm
 
-from tfpivot.data.backbones import DEFAULT_BACKBONE, load_backbone
-from tfpivot.data.image_features import (
+from tfpivot.corpus.image_features import (
     ImageFeatures,
     Origin,
     load_features,
@@ -22,6 +21,7 @@ from tfpivot.data.image_features import (
     picture_names,
     save_features,
 )
+from tfpivot.data.backbones import DEFAULT_BACKBONE, load_backbone
 from tfpivot.data.photos import open_photo
 from tfpivot.errors import UserError
 

@@ -14,7 +14,7 @@ from tfpivot.config import Config
 from tfpivot.config.file import dump_config
 from tfpivot.config.presets import SHARED_TRIANGLE
 from tfpivot.corpus.contents import Corpus
-from tfpivot.data.image_features import picture_names
+from tfpivot.corpus.image_features import picture_names
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 

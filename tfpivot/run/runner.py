@@ -16,7 +16,7 @@ import tensorflow as tf
 from tfpivot.config import Config
 from tfpivot.config.file import load_config
 from tfpivot.corpus.contents import Corpus
-from tfpivot.data.image_features import ImageFeatures, load_features
+from tfpivot.corpus.image_features import ImageFeatures, load_features
 from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.errors import UserError

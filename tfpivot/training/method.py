@@ -9,8 +9,8 @@ import numpy as np
 
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Bitexts, Corpus, Direction, signature_name
+from tfpivot.corpus.image_features import ImageFeatures
 from tfpivot.data.examples import NO_PICTURE
-from tfpivot.data.image_features import ImageFeatures
 from tfpivot.data.records import Records, RecordStore, Texts
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.networks.translators import build_networks
