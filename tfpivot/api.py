@@ -10,6 +10,7 @@ from tfpivot.config import Config
 from tfpivot.config.file import load_config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.data.extraction import extract_features
+from tfpivot.deploy.drafts import translate_document
 from tfpivot.deploy.translator import open_translator
 from tfpivot.errors import UserError
 from tfpivot.run.run_folder import RunFolder
@@ -26,6 +27,7 @@ __all__ = [
     "open_translator",
     "serve",
     "train",
+    "translate_document",
 ]
 
 

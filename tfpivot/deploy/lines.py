@@ -17,7 +17,11 @@ Translate = Callable[[Sequence[str]], list[list[Translation]]]
 
 
 def translate_lines(
-    chunks: Iterable[bytes], output: BinaryIO, translate: Translate, with_scores: bool
+    chunks: Iterable[bytes],
+    output: BinaryIO,
+    translate: Translate,
+    with_scores: bool,
+    with_flags: bool = False,
 ) -> int:
     """Answers the lines of each chunk before it reads the next. Returns how many were refused."""
     number = refused = 0
@@ -29,6 +33,8 @@ def translate_lines(
         for text in texts:
             number += 1
             translations = next(answers) if isinstance(text, str) else [text]
+            if with_flags:
+                output.write(f"{','.join(translations[0].flags)}\t".encode())
             if translations[0].refusal is None:
                 output.write(_format(translations, with_scores).encode())
             else:

@@ -7,8 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from tfpivot.corpus.contents import Direction
-
-MEMORY = "memory"  # the one flag that is no warning
+from tfpivot.text.flags import MEMORY
 
 
 class Role(Enum):

@@ -5,12 +5,13 @@ from itertools import groupby
 from typing import NamedTuple, Protocol
 
 from tfpivot.corpus.contents import Direction
-from tfpivot.documents.document import MEMORY, Code, Document, Piece, Role, Segment, joined, text_of
+from tfpivot.documents.document import Code, Document, Piece, Role, Segment, joined, text_of
 from tfpivot.documents.formats import read
 from tfpivot.documents.languages import check_direction
 from tfpivot.documents.placeholders import PLACEHOLDER
 from tfpivot.documents.tagging import Stretch
 from tfpivot.documents.wrapping import runs_on
+from tfpivot.text.flags import MEMORY, REFUSED
 
 MARKUP = "markup"  # the flag of a segment that was translated in pieces, between its codes
 BROKEN = "the translation was empty, or would have broken the markup or placeholders"
@@ -87,7 +88,11 @@ def draft_document(
         refused=sum(1 for segment in document.segments if segment.refusal),
     )
     remarks = [
-        Remark(" ".join(text_of(segment.source).split()), segment.warnings, segment.refusal)
+        Remark(
+            " ".join(text_of(segment.source).split()),
+            segment.warnings or (REFUSED,),
+            segment.refusal,
+        )
         for segment in document.segments
         if segment.warnings or segment.refusal
     ]
@@ -105,6 +110,8 @@ class _Answers(dict[str, Answer]):
         # Texts of like length pad less. The longest go first, so the time left is not understated.
         new = sorted((t for t in dict.fromkeys(texts) if t not in self), key=len, reverse=True)
         total = len(self) + len(new)
+        if new and self._progress:
+            self._progress(len(self), total)
         for start in range(0, len(new), TEXTS_PER_CALL):
             batch = new[start : start + TEXTS_PER_CALL]
             self.update(zip(batch, self._translate(batch), strict=True))
@@ -132,8 +139,6 @@ def _fill(
             broken.append(segment)
             continue
         flags = dict.fromkeys(flag for answer in found for flag in answer.flags)
-        if not all(MEMORY in answer.flags for answer in found):
-            flags.pop(MEMORY, None)
         segment.target, segment.flags = target, tuple(flags)
     return broken
 

@@ -11,16 +11,12 @@ from tfpivot.errors import UserError
 
 
 def fitting_directions(document: Document, directions: Sequence[Direction]) -> list[Direction]:
-    """Those that the document names, or all of them if it names none."""
-    for exactly in (True, False):
-        fitting = [
-            direction
-            for direction in directions
-            if all(_fits(declared, direction, exactly) for declared in document.languages)
-        ]
-        if fitting:
-            return fitting
-    return list(directions)
+    """Narrowed by each thing that the document says, unless none of them would be left."""
+    fitting = list(directions)
+    for exactly in (False, True):
+        for declared in document.languages:
+            fitting = [one for one in fitting if _fits(declared, one, exactly)] or fitting
+    return fitting
 
 
 def check_direction(document: Document, direction: Direction) -> None:

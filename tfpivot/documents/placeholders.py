@@ -6,7 +6,7 @@ _PRINTF = (
     r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[a-zA-Z@]"
     r"|%%|%#@\w+@|%\d+"
 )
-_BRACES = r"\{\{[^{}]*\}\}|[$%]?\{[^{}\s]*\}"
+_BRACES = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%]?\{[^{}\s]*\}"
 _TAG = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
 _ADDRESS = r"https?://[^\s<>\"]*[\w/]"
 PLACEHOLDER = re.compile(rf"({_ADDRESS}|{_PRINTF}|{_BRACES}|{_TAG}|\[X\d+X\]|\r?\n)")

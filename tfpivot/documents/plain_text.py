@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from tfpivot.documents.document import Document, Segment
 from tfpivot.documents.encoding import decode
 from tfpivot.documents.template import Part, Passage, document_of
-from tfpivot.documents.wrapping import LINE_END, ends_sentence, runs_on, unwrapped
+from tfpivot.documents.wrapping import ends_sentence, lines_of, runs_on, unwrapped
 
-_LINE = re.compile(rf"[^\r\n]*{LINE_END}|[^\r\n]+")
 _BULLET = re.compile(r"\s*(?:[-*+•–—]|\d{1,3}[.)])[ \t]+")
 _FULL = 0.85  # of the paragraph's longest line; people who wrap by hand stop a little short
 _WIDEST_WRAP = 120
@@ -17,7 +16,7 @@ _WIDEST_WRAP = 120
 def read(name: str, content: bytes) -> Document:
     text, encoding = decode(name, content)
     parts: list[Part] = []
-    for paragraph in _paragraphs(_LINE.findall(text)):
+    for paragraph in _paragraphs(lines_of(text)):
         for lines in _sentences(paragraph):
             bullet = match[0] if (match := _BULLET.match(lines)) else ""
             prose = lines.removeprefix(bullet)

@@ -14,6 +14,11 @@ _SENTENCE_END = regex.compile(r"""(?r)[\p{Sentence_Terminal}…:།]["'\p{Pe}\p{
 _WRAP = re.compile(r"((?<![ \t])[ \t]*[\r\n][ \t\r\n]*)")
 
 
+def lines_of(text: str) -> list[str]:
+    """With their ends. `str.splitlines` would also end one at a form feed and the like."""
+    return re.findall(rf"[^\r\n]*{LINE_END}|[^\r\n]+", text)
+
+
 def ends_sentence(text: str) -> bool:
     return _SENTENCE_END.match(text) is not None
 
