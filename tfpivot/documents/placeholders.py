@@ -2,16 +2,19 @@
 
 import re
 
-_PRINTF = (
-    r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[a-zA-Z@]"
-    r"|%%|%#@\w+@|%\d+"
+from tfpivot.text import marks
+from tfpivot.text.span_patterns import kind_patterns
+
+_PROTECTED = kind_patterns()[marks.PLACEHOLDER]
+# msgfmt and Qt know more directives than prose can afford to protect.
+_DIRECTIVE = (
+    r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d{1,9}|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[a-zA-Z]|%\d+"
 )
-_BRACES = r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|[$%]?\{[^{}\s]*\}"
 _TAG = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
 _ADDRESS = r"https?://[^\s<>\"]*[\w/]"
-PLACEHOLDER = re.compile(rf"({_ADDRESS}|{_PRINTF}|{_BRACES}|{_TAG}|\[X\d+X\]|\r?\n)")
+PLACEHOLDER = re.compile(rf"({_ADDRESS}|{_PROTECTED}|{_DIRECTIVE}|{_TAG}|\r?\n)")
 
-_UNNUMBERED = re.compile(r"%(?!\d+\$|\(|%|#@|\d+$)|\{\}")
+_UNNUMBERED = re.compile(r"%(?!\d+\$|[({%]|#@|\d+$|\w+%)|\{(?:[:!].*)?\}")
 
 
 def placeholders(text: str) -> list[str]:
