@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tfpivot.corpus.languages import is_a_language
-from tfpivot.corpus.text import normalise
 from tfpivot.documents.document import Languages
 from tfpivot.errors import UserError
+from tfpivot.text.cleaning import normalise
 
 HEADER_WITHIN_ROWS = 50  # a title and notes may stand above the header
 _NAMES_SHOWN = 20
