@@ -10,7 +10,7 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Direction
 from tfpivot.corpus.parts import Cells, Part, Parts
 from tfpivot.corpus.pictures import Pictures
-from tfpivot.corpus.seen import SentenceSet
+from tfpivot.corpus.seen import Fingerprints, SentenceSet
 
 PAIR_SHARE = 0.05
 CAPTION_SHARE = 0.04
@@ -76,7 +76,10 @@ def choose_dev_captions(
 
 
 def _candidates(part: Part, known: SentenceSet) -> list[Cells]:
-    return list(compress(part.rows, ~known.meets(part.languages, part.rows)))
+    unknown = compress(
+        part.rows, ~Fingerprints(part.languages, part.rows, part.pieces).found_in(known)
+    )
+    return [row for row in unknown if row not in part.pieces or not part.is_too_long(row)]
 
 
 def _group(row: Cells, pictures: Pictures) -> str:

@@ -6,11 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from tfpivot.corpus.token_limit import LongRows, TokenCounter
+from tfpivot.text.limits import MAX_SENTENCE_TOKENS
+
 IN_TEST = "also in the test set"
 IN_DEV = "also in the dev set"
 IN_MEMORY = "also in the memory"
 IN_GLOSSARY = "also in the glossary"
 SEEN_EARLIER = "seen by the earlier run"
+OVER_TOKENS = f"over {MAX_SENTENCE_TOKENS} tokens"
+MAYBE_OVER_TOKENS = f"perhaps {OVER_TOKENS}, which training counts"
 EXAMPLES = 3
 
 _UNSCORED = {"memory": IN_MEMORY, "glossary": IN_GLOSSARY, "earlier_run": SEEN_EARLIER}
@@ -26,6 +31,9 @@ class SourceReport:
     dropped: Counter[str] = field(default_factory=Counter)
     first_dropped_line: dict[str, int] = field(default_factory=dict)
     notes: Counter[str] = field(default_factory=Counter)  # about rows that were kept
+    first_noted_line: dict[str, int] = field(default_factory=dict)
+    split: int = 0  # rows of several sentences that are trained on one by one
+    long_rows: LongRows = field(default_factory=LongRows, repr=False)
     missing_pictures: list[str] = field(default_factory=list)  # the first few
     warnings: list[str] = field(default_factory=list)  # likely mistakes
     examples: list[tuple[str, ...]] = field(default_factory=list)
@@ -39,18 +47,31 @@ class SourceReport:
         if line:
             self.first_dropped_line.setdefault(reason, line)
 
+    def note(self, note: str, line: int) -> None:
+        self.notes[note] += 1
+        if line:
+            self.first_noted_line.setdefault(note, line)
+
+    def count_tokens(self, count: TokenCounter, estimate: bool) -> None:
+        for reason in (OVER_TOKENS, MAYBE_OVER_TOKENS):
+            self.kept += self.dropped.pop(reason, 0)
+            self.notes.pop(f"with a sentence {reason}", 0)
+        reason = MAYBE_OVER_TOKENS if estimate else OVER_TOKENS
+        whole, partly = self.long_rows.over_limit(self.languages, count)
+        self.kept -= whole
+        self.dropped += Counter({reason: whole})
+        self.notes += Counter({f"with a sentence {reason}": partly})
+
     def drops(self) -> list[str]:
-        lines = self.first_dropped_line
-        return [
-            f"{count:,} {reason}" + (f" (first at line {lines[reason]})" if reason in lines else "")
-            for reason, count in self.dropped.items()
-        ]
+        return _counted(self.dropped, self.first_dropped_line)
 
     def counts(self) -> str:
         parts = [f"{self.kept:,} kept"]
         if self.held_out:
             parts.append(f"{self.held_out:,} of them held out for validation")
-        parts += [f"{count:,} {note}" for note, count in self.notes.items()]
+        if self.split:
+            parts.append(f"{self.split:,} rows split into sentences")
+        parts += _counted(self.notes, self.first_noted_line)
         dropped = f"; dropped {', '.join(self.drops())}" if self.dropped else ""
         return ", ".join(parts) + dropped
 
@@ -71,6 +92,8 @@ class SourceReport:
             "dropped": dict(self.dropped),
             "first_dropped_line": self.first_dropped_line,
             "notes": dict(self.notes),
+            "first_noted_line": self.first_noted_line,
+            "split": self.split,
             "missing_pictures": self.missing_pictures,
             "examples": [list(example) for example in self.examples],
         }
@@ -80,6 +103,11 @@ class SourceReport:
 class Inspection:
     sources: list[SourceReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def count_tokens(self, count: TokenCounter, estimate: bool = False) -> None:
+        """Takes the rows with too many tokens from `kept`, in place of any estimate."""
+        for source in self.sources:
+            source.count_tokens(count, estimate)
 
     @property
     def warnings(self) -> list[str]:
@@ -122,6 +150,13 @@ class Inspection:
     def _remarks(self) -> list[str]:
         notes = [f"note: {note}" for note in self.notes]
         return notes + [f"warning: {warning}" for warning in self.warnings]
+
+
+def _counted(counts: Counter[str], lines: dict[str, int]) -> list[str]:
+    return [
+        f"{count:,} {what}" + (f" (first at line {lines[what]})" if what in lines else "")
+        for what, count in counts.items()
+    ]
 
 
 def _shortened(text: str) -> str:

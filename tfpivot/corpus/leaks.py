@@ -1,6 +1,6 @@
 """Keeping what is scored apart from what is learned."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from itertools import compress
 from typing import cast
 
@@ -32,10 +32,14 @@ def separate(config: Config, parts: Parts, pictures: Pictures, seen: SentenceSet
         held.add(direction, rows)
     judged = [set(part.languages) for part in parts["dev"] if part.rows] + list(map(set, pairs))
     for language, rows in choose_dev_captions(config, parts, pictures, known, judged).items():
+        rows = _in_sentences(rows, parts["monolingual"], language)
         if rows := _without(test | dev | held, (language,), rows):
             corpus.dev_captions[language] = [as_caption(row, pictures) for row in rows]
             held.add((language,), rows)
 
+    for part in parts["monolingual"]:
+        part.split_rows()
+        part.drop_too_long()
     for role in _YIELDING_ROLES:
         for part in parts[role]:
             _remove_leaks(part, test, dev, held)
@@ -61,6 +65,11 @@ def _sentences(parts: list[Part]) -> SentenceSet:
     for part in parts:
         sentences.add(part.languages, part.rows)
     return sentences
+
+
+def _in_sentences(rows: list[Cells], plain: list[Part], language: str) -> list[Cells]:
+    pieces = ChainMap(*(part.pieces for part in plain if part.languages == (language,)))
+    return [piece for row in rows for piece in pieces.get(row, [row])]
 
 
 def _without(sentences: SentenceSet, languages: tuple[str, ...], rows: list[Cells]) -> list[Cells]:
@@ -94,7 +103,7 @@ def _warn_of_dev_in_test(parts: Parts, test: SentenceSet) -> None:
 
 def _remove_leaks(part: Part, test: SentenceSet, dev: SentenceSet, held: SentenceSet) -> None:
     in_test, in_dev, is_held = map(
-        Fingerprints(part.languages, part.rows).found_in, (test, dev, held)
+        Fingerprints(part.languages, part.rows, part.pieces).found_in, (test, dev, held)
     )
     part.drop(IN_TEST, in_test)
     part.drop(IN_DEV, in_dev[~in_test])

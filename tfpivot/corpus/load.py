@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from tfpivot.config import Config
 from tfpivot.config.data import ParallelSource
 from tfpivot.corpus.contents import Corpus, Direction, Pair
+from tfpivot.corpus.disagreements import note_disagreements
 from tfpivot.corpus.image_features import load_features, picture_names
 from tfpivot.corpus.inspection import EXAMPLES, Inspection
 from tfpivot.corpus.leaks import separate, warn_of_shared_pictures
@@ -18,9 +19,12 @@ from tfpivot.corpus.memory import as_bitexts, outrank
 from tfpivot.corpus.needs import require_data, unused_data_notes
 from tfpivot.corpus.parts import Parts
 from tfpivot.corpus.pictures import PictureIndex, Pictures, as_caption
+from tfpivot.corpus.profiles import Profiles
 from tfpivot.corpus.seen import SentenceSet
-from tfpivot.corpus.sources import read_role, read_source
+from tfpivot.corpus.sources import SPLIT_ROLES, finish, read_role, read_source
+from tfpivot.corpus.splitting import find_pieces
 from tfpivot.corpus.swaps import warn_of_swaps
+from tfpivot.corpus.token_limit import estimated_tokens
 from tfpivot.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -37,6 +41,7 @@ def load_corpus(config: Config, seen: SentenceSet | None = None) -> tuple[Corpus
     every = [part for role in ROLES for part in parts[role]]
     inspection = Inspection([part.report for part in every])
     inspection.notes += unused_data_notes(config)
+    _find_sentences(parts)
     warn_of_swaps(every)
     warn_of_lookalikes(every)
     pictures = _find_pictures(config, parts)
@@ -48,6 +53,7 @@ def load_corpus(config: Config, seen: SentenceSet | None = None) -> tuple[Corpus
     corpus.memory, corpus.glossary = memory, glossary
     outrank(parts, config.directions)
     _fill(corpus, parts, pictures)
+    inspection.count_tokens(estimated_tokens, estimate=True)
     require_data(config, corpus)
     return corpus, inspection
 
@@ -69,6 +75,23 @@ def read_pairs(
     warn_of_swaps([part])
     part.report.log(log)
     return cast(list[Pair], part.rows)
+
+
+def _find_sentences(parts: Parts) -> None:
+    profiles = Profiles(parts)
+    for role in (*SPLIT_ROLES, "memory"):
+        for part in parts[role]:
+            find_pieces(part, profiles)
+    for part in parts["monolingual"]:
+        # Otherwise whole lines are held out for validation, and split after that.
+        if 2 * sum(map(part.is_too_long, part.pieces)) > len(part.rows):
+            part.split_rows()
+    for role in SPLIT_ROLES:
+        for part in parts[role]:
+            finish(part)
+    for role in ("parallel", "memory", "dev", "test"):
+        for part in parts[role]:
+            note_disagreements(part, profiles)
 
 
 def _uses_pictures(config: Config) -> bool:
@@ -107,8 +130,14 @@ def _fill(corpus: Corpus, parts: Parts, pictures: Pictures) -> None:
             captions.extend(as_caption(row, pictures) for row in part.rows)
     for part in parts["monolingual"]:
         corpus.monolingual.setdefault(part.languages[0], []).extend(row[0] for row in part.rows)
-    for role in ("parallel", "dev", "test", "dictionary"):
+    for role in ("dev", "test", "dictionary"):
         for part in parts[role]:
             getattr(corpus, role).add(part.languages, part.rows)
-    for part in parts["memory"]:
-        corpus.parallel.add(cast(Direction, part.languages), cast(list[Pair], part.rows))
+    for part in parts["parallel"] + parts["memory"]:
+        part.report.split += sum(row in part.pieces for row in part.rows)
+        pairs = [piece for row in part.rows for piece in part.pieces_of(row)]
+        corpus.parallel.add(cast(Direction, part.languages), cast(list[Pair], pairs))
+    for role in ("captions", "monolingual", "parallel", "memory"):
+        for part in parts[role]:
+            for row in part.rows:
+                part.report.long_rows.consider(part.pieces_of(row))

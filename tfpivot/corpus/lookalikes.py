@@ -1,5 +1,6 @@
 """Letters typed from another alphabet, such as Greek ε for Latin ɛ. They split a word in two."""
 
+import functools
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -42,18 +43,23 @@ def _strangers(text: str, alphabet: set[str]) -> dict[tuple[str, str], Counter[s
     found: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     if len(set(scripts.values())) < 2:
         return found
+    natives = {name: "".join(c for c in scripts if scripts[c] == name) for name in _SCRIPTS}
     for word, count in Counter(_WORD.findall(text)).items():
+        if word.isascii():
+            continue
         used = Counter(scripts[letter] for letter in word if letter in scripts)
         if len(used) > 1:
             main = used.most_common(1)[0][0]
-            native = [letter for letter, script in scripts.items() if script == main]
-            for letter in dict.fromkeys(word):
-                if scripts.get(letter, main) != main and (twin := _twin(letter, native)):
+            foreign = {letter for letter in word if scripts.get(letter, main) != main}
+            if len(foreign) == 1:  # more are rather an affix on a foreign name
+                (letter,) = foreign
+                if twin := _twin(letter, natives[main]):
                     found[letter, twin][word] += count
     return found
 
 
-def _twin(letter: str, among: list[str]) -> str | None:
+@functools.cache
+def _twin(letter: str, among: str) -> str | None:
     """Greek γ looks like y, and more like ɣ: the rarer twin is the one that a keyboard lacks."""
     from confusable_homoglyphs.confusables import confusables_data  # slow to load
 

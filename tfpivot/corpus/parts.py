@@ -29,6 +29,8 @@ class Part:
     report: SourceReport
     rows: list[Cells] = field(default_factory=list)
     lines: Sequence[int] = ()
+    max_words: int | None = None
+    pieces: dict[Cells, list[Cells]] = field(default_factory=dict)  # of rows of several sentences
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -36,6 +38,37 @@ class Part:
 
     def sentences(self, row: Cells) -> Cells:
         return row[-len(self.languages) :]
+
+    def pieces_of(self, row: Cells) -> list[Cells]:
+        return self.pieces.get(row) or [row]
+
+    def is_too_long(self, row: Cells) -> bool:
+        if most := self.max_words:
+            for text in self.sentences(row):
+                if text.count(" ") >= most or len(text) > CHARACTERS_PER_WORD * most:
+                    return True
+        return False
+
+    def drop_too_long(self) -> None:
+        if self.max_words:
+            self.drop("too long", [self._has_no_use(row) for row in self.rows])
+
+    def _has_no_use(self, row: Cells) -> bool:
+        """Plain text can lose a sentence and keep the rest of its line."""
+        if not self.is_too_long(row):
+            return False
+        too_long = map(self.is_too_long, self.pieces_of(row))
+        return all(too_long) if len(row) == 1 else any(too_long)
+
+    def split_rows(self) -> None:
+        """From here on, each sentence is a row and is counted as one."""
+        if split := sum(row in self.pieces for row in self.rows):
+            lines = zip(self.lines, self.rows, strict=True)
+            self.lines = array("q", (line for line, row in lines for _ in self.pieces_of(row)))
+            self.report.kept += len(self.lines) - len(self.rows)
+            self.report.split += split
+            self.rows = [piece for row in self.rows for piece in self.pieces_of(row)]
+        self.pieces = {}
 
     def sample(self, rows: int) -> dict[str, str]:
         """The text of about so many rows, evenly spread, by language."""
@@ -72,7 +105,7 @@ Parts = dict[str, list[Part]]  # by role
 
 def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
     lines = array("q")
-    part = Part(report, lines=lines)
+    part = Part(report, lines=lines, max_words=max_words)
     for row in rows:
         if isinstance(row, Skipped):
             report.drop(row.reason, row.line)
@@ -86,22 +119,17 @@ def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
         ]
         if len(sentences) < len(part.languages):
             report.drop("untranslated" if sentences else "empty", row.line)
-        elif max_words and any(_too_long(sentence, max_words) for sentence in sentences):
-            report.drop("too long", row.line)
         else:
             part.rows.append(cells)
             lines.append(row.line)
     report.kept = len(part.rows)
-    if report.dropped.total() - report.dropped["empty"] > report.kept:
-        report.warnings.append("most of its rows were dropped")
     return part
 
 
-def _too_long(sentence: str, max_words: int) -> bool:
-    return sentence.count(" ") >= max_words or len(sentence) > CHARACTERS_PER_WORD * max_words
-
-
 def require_rows(part: Part) -> None:
+    report = part.report
+    if report.dropped.total() - report.dropped["empty"] > report.kept:
+        report.warnings.append("most of its rows were dropped")
     if not part.rows:
         found = f"dropped {', '.join(part.report.drops())}" if part.report.dropped else "empty"
         raise UserError(

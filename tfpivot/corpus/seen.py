@@ -3,7 +3,7 @@
 import hashlib
 import zipfile
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -11,20 +11,29 @@ import numpy as np
 from numpy.lib.npyio import NpzFile
 
 from tfpivot.corpus.contents import Corpus
-from tfpivot.corpus.keys import sentence_key
+from tfpivot.corpus.keys import SHORT_KEY, sentence_key
+from tfpivot.corpus.splitting import plain_splitter
 from tfpivot.errors import UserError
 from tfpivot.files import replacing
 
 FORMAT = 1
 
-Row = Sequence[str]  # ends in one text for each language
+Row = tuple[str, ...]  # ends in one text for each language
 
 
 class Fingerprints:
-    """The fingerprints of some rows, worked out once for any number of look-ups."""
+    """Those of some rows and of their sentences, worked out once for any number of look-ups."""
 
-    def __init__(self, languages: Sequence[str], rows: Sequence[Row]) -> None:
+    def __init__(
+        self,
+        languages: Sequence[str],
+        rows: Sequence[Row],
+        pieces: Mapping[Row, Sequence[Row]] | None = None,
+        shortest_piece: int = 0,
+    ) -> None:
+        """`pieces` says how rows are split for training. Others are split by the plain rules."""
         self.languages, self.rows = list(languages), rows
+        self._pieces, self._shortest_piece = pieces or {}, shortest_piece
         self._columns: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
     def column(self, language: str) -> tuple[np.ndarray, np.ndarray]:
@@ -33,10 +42,23 @@ class Fingerprints:
             column = self.languages.index(language) - len(self.languages)
             digests, owners = bytearray(), array("q")
             for number, row in enumerate(self.rows):
-                digests += _digest(row[column])
-                owners.append(number)
+                for key in self._keys(row, column):
+                    digests += hashlib.blake2b(key.encode(errors="replace"), digest_size=8).digest()
+                    owners.append(number)
             self._columns[language] = np.frombuffer(digests, "<u8"), np.frombuffer(owners, np.int64)
         return self._columns[language]
+
+    def _keys(self, row: Row, column: int) -> list[str]:
+        keys = [sentence_key(row[column])]
+        if self._pieces and row in self._pieces:
+            sentences = [piece[column] for piece in self._pieces[row]]
+        else:
+            sentences = plain_splitter()(row[column])
+        if len(sentences) > 1:
+            keys += [
+                key for key in map(sentence_key, sentences) if len(key) >= self._shortest_piece
+            ]
+        return keys
 
     def found_in(self, sentences: "SentenceSet") -> np.ndarray:
         """For each row, whether it has any of the sentences."""
@@ -69,7 +91,8 @@ class SentenceSet:
         return seen
 
     def add(self, languages: Sequence[str], rows: Sequence[Row]) -> None:
-        fingerprints = Fingerprints(languages, rows)
+        # A short piece is often a stray "Dr." or "Yes.", which says nothing about its text.
+        fingerprints = Fingerprints(languages, rows, shortest_piece=SHORT_KEY)
         self._merge((language, fingerprints.column(language)[0]) for language in languages)
 
     def meets(self, languages: Sequence[str], rows: Sequence[Row]) -> np.ndarray:
@@ -118,7 +141,3 @@ class SentenceSet:
 
 
 _NONE = np.empty(0, "<u8")
-
-
-def _digest(sentence: str) -> bytes:
-    return hashlib.blake2b(sentence_key(sentence).encode(errors="replace"), digest_size=8).digest()

@@ -5,6 +5,8 @@ from tfpivot.corpus import readers
 from tfpivot.corpus.inspection import EXAMPLES, SourceReport
 from tfpivot.corpus.parts import Part, read_part, require_rows
 
+SPLIT_ROLES = ("monolingual", "parallel")  # their rows may be too long only until split
+
 _OF_ANY_LENGTH = ("test", "memory", "glossary")
 
 
@@ -26,9 +28,17 @@ def read_source(
         else:
             rows = readers.sentence_rows(source)
     part = read_part(report, rows, max_words)
-    if role != "memory":
+    if role not in SPLIT_ROLES:
+        finish(part)
+    return part
+
+
+def finish(part: Part) -> None:
+    """Once the rows' sentences are known."""
+    report = part.report
+    part.drop_too_long()
+    if report.role != "memory":
         require_rows(part)
     elif not part.rows:  # a file of corrections starts empty
         report.warnings.append(f"it has no {'-'.join(part.languages)} entry")
     report.examples = part.rows[:EXAMPLES]
-    return part
