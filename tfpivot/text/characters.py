@@ -25,6 +25,9 @@ FORMATTERS += "\u2066\u2067\u2068\u2069\ufe0e\ufe0f"
 _UNSPACED = ("Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan", "Yi")
 UNSPACED_SCRIPTS = "".join(rf"\p{{{script}}}" for script in _UNSPACED) + "ー"
 SPACED_LETTER = rf"[^\PL{UNSPACED_SCRIPTS}]"
+# A tag or a symbol beside one of these leans on it. The network reads it with a space between.
+BEFORE_LEANING = rf"""[^ \p{{Ps}}\p{{Pi}}¿¡"{UNSPACED_SCRIPTS}]"""
+AFTER_LEANING = rf"(?:{SPACED_LETTER}|[\pN\p{{Ps}}¿¡])"
 # Unicode calls all of Cherokee upper case and all of Georgian lower case.
 CAPITAL = r"[^\P{Lu}\p{Cherokee}]"
 SMALL_LETTER = r"[^\P{Ll}\p{Georgian}]"

@@ -20,6 +20,7 @@ from tfpivot.text.characters import (
     escaped,
     terminals,
 )
+from tfpivot.text.slots import SLOTS
 
 FORMAT = 1
 SAMPLE_LINES = 50_000
@@ -176,12 +177,14 @@ def _seen(characters: Counter[str], pieces: Sequence[str]) -> str:
         # A few strays do not make an invisible character part of the spelling.
         if count > total / (5000 if character in FORMATTERS else 1_000_000)
     }
+    commonest_quote = max(characters[mark] for mark in QUOTES)
+    seen -= {mark for mark in QUOTES if characters[mark] < commonest_quote / 20}
     scripts = set(map(script, filter(str.isalpha, seen)))
     seen |= {c for c in set("".join(pieces)) if c.isalpha() and script(c) in scripts}
     other_case = {c.swapcase() for c in seen if len(c.swapcase()) == 1}
     if "ı" in seen:
         seen.add("İ")
-    return "".join(sorted((seen | other_case) - set("\n\u00ad")))
+    return "".join(sorted((seen | other_case) - set("\n\u00ad▁⇧⇪").union(SLOTS)))
 
 
 def _letter_marks(tokens: Counter[str]) -> str:

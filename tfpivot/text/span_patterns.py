@@ -63,6 +63,8 @@ _NUMBER = (
 )
 _TELEPHONE = r"\B\+[0-9]+(?:[ -](?:\([0-9]+\) ?)?[0-9]+)+"
 
+PLACEHOLDER_HINT = r"[%{\[<$*_`\\~\p{Co}]"  # every placeholder, tag and slot has one
+
 
 def _emoji() -> str:
     parts = "\u200d\ufe0e\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f"

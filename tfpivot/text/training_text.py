@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from tfpivot.text import marks
-from tfpivot.text.characters import terminals
+from tfpivot.text.characters import AFTER_LEANING, BEFORE_LEANING, terminals
 from tfpivot.text.profile import Profile
 from tfpivot.text.sentence_rules import sentence_rules
 from tfpivot.text.slots import SLOTS
@@ -100,13 +100,21 @@ def slotted(source: str, target: str, letter_marks: str = "") -> tuple[str, str]
     for span in source_spans:
         if free and unmatched[span.text]:
             slot = free.pop(0)
-            in_source[span] = in_target[unmatched[span.text].pop()] = (
-                f" {slot} " if span.mark in marks.SET_APART else slot
-            )
+            partner = unmatched[span.text].pop()
+            in_source[span] = _set_apart(slot, span, source)
+            in_target[partner] = _set_apart(slot, partner, target)
     return (
         " ".join(_replaced(source, in_source).split()),
         " ".join(_replaced(target, in_target).split()),
     )
+
+
+def _set_apart(slot: str, span: Span, text: str) -> str:
+    if span.mark not in marks.SET_APART:
+        return slot
+    before = " " if _compiled(BEFORE_LEANING).match(text[span.start - 1 : span.start]) else ""
+    after = " " if _compiled(AFTER_LEANING).match(text, span.end) else ""
+    return before + slot + after
 
 
 class SentenceSplitter:

@@ -1,0 +1,164 @@
+"""Capitals, Title Case and small starts: read as ordinary text, and given back in that style."""
+
+import enum
+
+import tensorflow as tf
+
+from tfpivot.text import ops
+from tfpivot.text.characters import CAPITAL, SMALL_LETTER
+from tfpivot.text.marks import CAPITALS, SYMBOL, TAG, TERM_END, TERM_START
+from tfpivot.text.profile import Profile, word_pattern
+from tfpivot.text.typography import has_terminal
+
+LONGEST_ACRONYM = 6
+SENTENCE_WORDS = 4  # fewer, with no terminal, are a fragment, which needs no capital
+
+_OPENING = rf"^[\pP {TAG}{SYMBOL}]*"
+_NO_SMALL = r"(?:\P{Ll}|ß)*"
+_STRESS = TERM_START + CAPITALS + TERM_END
+_WITHOUT_TONOS = str.maketrans("άέήίόύώ", "αεηιουω")  # Greek capitals leave it out
+
+
+class Style(enum.IntEnum):
+    AS_TYPED = 0
+    CAPITALS = 1
+    TITLE = 2
+    SMALL_START = 3
+    CAPITAL_START = 4  # in a language whose training text has none
+
+
+class Casing(tf.Module):
+    """One language's use of capitals. It works on skeletons, so spans keep their own."""
+
+    def __init__(self, profile: Profile) -> None:
+        super().__init__()
+        self._profile = profile
+        self._word = word_pattern(profile.letter_marks)
+        forms = tf.constant(profile.words, tf.string)
+        keys = [key.decode() for key in self._key(forms).numpy()]
+        commonest_last = list(zip(keys, profile.words, strict=True))[::-1]
+        usual = {key.translate(_WITHOUT_TONOS): word for key, word in commonest_last}
+        usual |= dict(commonest_last) | {"": ""}
+        self._usual = tf.lookup.StaticHashTable(
+            tf.lookup.KeyValueTensorInitializer(list(usual), list(usual.values())), ""
+        )
+
+    def read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The texts as training would have had them, and each one's style. An acronym becomes a
+        term to copy, and a word stressed by capitals gets a term on each side."""
+
+        def as_typed() -> tuple[tf.Tensor, tf.Tensor]:
+            return texts, tf.zeros_like(texts, tf.int32)
+
+        if not self._profile.has_case:
+            return as_typed()
+        if not self._profile.uses_capitals:
+            unusual = ops.contains(texts, r"\p{Lu}")
+        else:
+            unusual = ops.contains(texts, r"\p{Lu}\pM*\p{Lu}|^\PL*\p{Ll}")
+            unusual |= ~self._has_long_small_word(texts)
+        return ops.if_any(unusual, lambda: self._read(texts), as_typed)
+
+    def write(self, texts: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
+        styled = tf.not_equal(styles, Style.AS_TYPED) | ops.contains(texts, CAPITALS)
+        return ops.if_any(styled, lambda: self._write(texts, styles), lambda: texts)
+
+    def with_small_start(self, texts: tf.Tensor) -> tf.Tensor:
+        """But for a first word that has a capital wherever it stands."""
+        if not self._profile.has_case:
+            return texts
+        first = ops.find(texts, rf"{_OPENING}{self._word}")
+        usual = self._usual.lookup(self._key(ops.rewrite(first.spans, (_OPENING, ""))))
+        unknown_stays = tf.equal(usual, "") & self._profile.rare_words_capitalised
+        stays = ops.contains(usual, r"\p{Lu}") | unknown_stays
+        stays |= ops.contains(first.spans, r"\pL\p{Lu}")
+        return first.replaced(tf.where(stays, first.spans, self._lower(first.spans)))
+
+    def _read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        profile, found = self._profile, ops.find(texts, self._word)
+        words, length = found.spans, ops.characters(found.spans)
+        usual = self._usual.lookup(self._key(words))
+        known = tf.not_equal(usual, "")
+        styles = self._styles(texts, found, usual)
+        small = self._lower(words)
+        guess = self._with_capital_start(small) if profile.rare_words_capitalised else small
+        ordinary = tf.where(known, usual, guess)
+
+        restyled = tf.equal(styles, Style.CAPITALS) | tf.equal(styles, Style.TITLE)
+        small_start = tf.equal(styles, Style.SMALL_START)
+        all_small = small_start & ~ops.contains(texts, r"\p{Lu}")
+        in_capitals = ops.matches(words, rf"\p{{Lu}}{_NO_SMALL}\p{{Lu}}\pM*") & (words != usual)
+        in_capitals &= tf.gather(tf.not_equal(styles, Style.CAPITALS), found.row)
+        folded = tf.gather(restyled | all_small, found.row) | (not profile.uses_capitals)
+        # Two letters are as often an acronym as a word: "US", "IT".
+        stressed = in_capitals & ~folded & (length > 2)
+        read = tf.where(folded, ordinary, words)
+        read = tf.where(stressed, tf.strings.join([_STRESS, ordinary, _STRESS]), read)
+        acronym = in_capitals & ~known & (length <= LONGEST_ACRONYM)
+        read = tf.where(acronym, tf.strings.join([TERM_START, words, TERM_END]), read)
+        texts = ops.rewrite(found.replaced(read), (f"{_STRESS}([ ,-]*){_STRESS}", r"\1"))
+        if profile.capital_starts:
+            sentence = has_terminal(texts) | (found.count(length > 0) >= SENTENCE_WORDS)
+            capital = sentence & (restyled | small_start | ops.matches(texts, f"{_STRESS}.*"))
+            texts = tf.where(capital, self._with_capital_start(texts), texts)
+        return texts, styles
+
+    def _styles(self, texts: tf.Tensor, words: ops.Found, usual: tf.Tensor) -> tf.Tensor:
+        capitals = ops.matches(texts, rf"{_NO_SMALL}\p{{Lu}}{_NO_SMALL}\p{{Lu}}{_NO_SMALL}")
+        has_known_word = words.count(ops.characters(usual) > 1) > 0
+        capitals &= has_known_word | ops.contains(texts, rf"(?:\pL\PL*){{{LONGEST_ACRONYM + 1}}}")
+
+        raised = ops.matches(words.spans, r"\p{Lu}.*") & (words.place > 0)
+        small_words = words.count(ops.matches(words.spans, r"\p{Ll}.*"))
+        if self._profile.words:
+            raised_words = words.count(raised & ops.matches(usual, r"\p{Ll}.*"))
+            title = raised_words > tf.minimum(small_words, 1)
+        else:
+            title = (words.count(raised) >= SENTENCE_WORDS - 1) & tf.equal(small_words, 0)
+        title &= ~self._has_long_small_word(texts)
+
+        if self._profile.capital_starts:
+            start, letters = Style.SMALL_START, rf"{SMALL_LETTER}[\p{{Ll}}\pM]*(?:[^\pL\pM].*)?"
+        else:
+            start, letters = Style.CAPITAL_START, rf"{CAPITAL}.*"
+        odd_start = ops.matches(texts, _OPENING + letters)
+        odd_start &= self._profile.capital_starts or not self._profile.uses_capitals
+        styles = tf.where(odd_start, int(start), int(Style.AS_TYPED))
+        return tf.where(capitals, int(Style.CAPITALS), tf.where(title, int(Style.TITLE), styles))
+
+    def _write(self, texts: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
+        texts = tf.where(tf.equal(styles, Style.SMALL_START), self.with_small_start(texts), texts)
+        first_letters = rf"(^|[ \p{{Ps}}\p{{Pi}}\p{{Pd}}\x22¿¡{TAG}])({SMALL_LETTER})"
+        for style, marked in {
+            Style.CAPITALS: tf.strings.join([CAPITALS, texts]),
+            Style.TITLE: ops.rewrite(texts, (first_letters, rf"\1{CAPITALS}\2{CAPITALS}")),
+            Style.CAPITAL_START: self._mark_start(texts),
+        }.items():
+            texts = tf.where(tf.equal(styles, style), marked, texts)
+        parts = ops.split(texts, CAPITALS)
+        return parts.joined(tf.where(parts.odd(), self._upper(parts.values), parts.values))
+
+    def _has_long_small_word(self, texts: tf.Tensor) -> tf.Tensor:
+        """Title Case may leave short ones small."""
+        return ops.contains(texts, r"(?:^| )\p{Ll}{4}")
+
+    def _mark_start(self, texts: tf.Tensor) -> tf.Tensor:
+        return ops.rewrite(texts, (f"({_OPENING})({SMALL_LETTER})", rf"\1{CAPITALS}\2{CAPITALS}"))
+
+    def _with_capital_start(self, texts: tf.Tensor) -> tf.Tensor:
+        first = ops.find(texts, f"{_OPENING}(?:{_STRESS})?{SMALL_LETTER}")
+        return first.replaced(self._upper(first.spans))
+
+    def _key(self, words: tf.Tensor) -> tf.Tensor:
+        """By way of capitals, in which "ß" is "SS"."""
+        return self._lower(self._upper(words))
+
+    def _upper(self, texts: tf.Tensor) -> tf.Tensor:
+        if self._profile.dotless_i:
+            texts = ops.rewrite(texts, ("i", "İ"))
+        return tf.strings.upper(texts, "utf-8")
+
+    def _lower(self, texts: tf.Tensor) -> tf.Tensor:
+        if self._profile.dotless_i:
+            texts = ops.rewrite(texts, ("I", "ı"))
+        return tf.strings.lower(ops.rewrite(texts, ("İ", "i")), "utf-8")
