@@ -1,6 +1,7 @@
-"""Serve a model over TF Serving's gRPC and REST APIs, picking up new versions as they appear."""
+"""Serve a model: a page for people, and the APIs of LibreTranslate and TF Serving."""
 
 import argparse
+import logging
 import os
 import re
 import signal
@@ -8,6 +9,8 @@ import threading
 from pathlib import Path
 
 from tfpivot import cli
+
+log = logging.getLogger("tfpivot.serve")
 
 EXIT_SECONDS = 13.0
 
@@ -27,6 +30,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--name", type=_name, default="tfpivot", help="the model's name in requests (%(default)s)"
     )
+    parser.add_argument(
+        "--corrections",
+        metavar="FILE",
+        type=Path,
+        help="append the corrections that people send to this file, which data.memory can name",
+    )
+    parser.add_argument(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        default=[],
+        dest="allow_hosts",
+        help="a further name by which the REST port may be called, such as a proxy's",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -38,10 +55,13 @@ def run(arguments: argparse.Namespace) -> None:
         port=arguments.port,
         rest_port=arguments.rest_port,
         name=arguments.name,
+        corrections=arguments.corrections,
+        allow_hosts=arguments.allow_hosts,
     ) as server:
         terminated = threading.Event()
         signal.signal(signal.SIGTERM, lambda *_: terminated.set())
         print(server.url, server.rest_url, sep="\n", flush=True)
+        log.info("The page, and LibreTranslate's API: %s", server.page_url)
         try:
             # A signal that lands on one of TensorFlow's threads does not end an endless wait.
             while not terminated.wait(0.25):

@@ -36,3 +36,28 @@ def built_in_server(stand_in_run):
 def caller(built_in_server):
     with closing(Caller(built_in_server.port, built_in_server.rest_port)) as caller:
         yield caller
+
+
+@pytest.fixture(scope="session")
+def community_server(tmp_path_factory):
+    """It has no English-German, and takes corrections. `run` holds them and its export."""
+    run = tmp_path_factory.mktemp("community")
+    directions = [("en", "he"), ("he", "en"), ("pt-br", "en")]
+    quality = {"en_to_he": {"chrf": 41.26, "bleu": 20.1, "sentences": 1500}}
+    publish_stand_in(run / "export", directions=directions, quality=quality)
+    with start_server(run, port=0, rest_port=0, corrections=run / "corrections.jsonl") as server:
+        server.run = run
+        yield server
+
+
+@pytest.fixture
+def community(community_server):
+    with closing(Caller(community_server.port, community_server.rest_port)) as caller:
+        yield caller
+
+
+@pytest.fixture
+def corrections(community_server):
+    path = community_server.run / "corrections.jsonl"
+    path.write_bytes(b"")
+    return path

@@ -1,6 +1,7 @@
 """A graph with the contract of a real export that only changes the case of its input."""
 
 import math
+from itertools import cycle
 
 import pytest
 
@@ -68,12 +69,12 @@ def direction_functions(change_case, suffix, with_flags):
     return translate, alternatives
 
 
-def publish_stand_in(export_root, suffix="", with_flags=True):
-    """de_to_en gives ASCII upper case and en_to_de lower case. `suffix` tells versions apart."""
+def publish_stand_in(export_root, suffix="", with_flags=True, directions=DIRECTIONS, **details):
+    """The directions give ASCII upper and lower case in turn. `suffix` tells versions apart."""
     module, signatures = tf.Module(), {}
-    for direction, change in zip(DIRECTIONS, [tf.strings.upper, tf.strings.lower], strict=True):
+    for direction, change in zip(directions, cycle([tf.strings.upper, tf.strings.lower])):
         name = signature_name(direction)
         translate, alternatives = direction_functions(change, suffix, with_flags)
         signatures[name] = translate.get_concrete_function()
         setattr(module, f"{name}_alternatives", alternatives)
-    return publish(export_root, module, signatures, DIRECTIONS, {"method": "stand-in"})
+    return publish(export_root, module, signatures, directions, {"method": "stand-in", **details})

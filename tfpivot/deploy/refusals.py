@@ -28,6 +28,12 @@ def check_text(text: bytes) -> None:
         raise Refusal(flags.REFUSALS[flags.NOT_UTF8]) from None
 
 
+def checked_text(text: str) -> bytes:
+    encoded = text.encode(errors="surrogatepass")
+    check_text(encoded)
+    return encoded
+
+
 def refusal_in(error_message: str) -> Refusal | None:
     reasons = _ASSERTION.findall(error_message)
     if not reasons:

@@ -10,7 +10,7 @@ import regex
 from tfpivot import runtime
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.deploy.model import Answer, Model
-from tfpivot.deploy.refusals import Refusal, check_text, isolating_refusals
+from tfpivot.deploy.refusals import Refusal, checked_text, isolating_refusals
 from tfpivot.deploy.translation import Translation
 from tfpivot.deploy.versions import resolve_version, verified_manifest
 from tfpivot.errors import UserError
@@ -79,9 +79,7 @@ class Translator:
         fit: dict[int, bytes] = {}
         for place, text in enumerate(texts):
             try:
-                encoded = text.encode(errors="surrogatepass")
-                check_text(encoded)
-                fit[place] = encoded
+                fit[place] = checked_text(text)
             except Refusal as refusal:
                 answers[place] = [Translation.refused(str(refusal))]
         for places in self._requests(fit):

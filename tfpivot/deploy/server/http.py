@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable
+import logging
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -13,6 +14,8 @@ from grpc import StatusCode
 
 from tfpivot.deploy.server.service import MAX_MESSAGE_BYTES, Failure, invalid, stalled_upload
 from tfpivot.errors import UserError
+
+log = logging.getLogger(__name__)
 
 Body = TypeVar("Body")
 
@@ -90,16 +93,24 @@ async def json_object(request: web.Request) -> dict[str, Any]:
     return body
 
 
+def text_field(fields: Mapping[str, Any], name: str) -> str:
+    value = fields.get(name)
+    if not value or not isinstance(value, str):
+        raise invalid(f"Invalid request: {name} is missing, or is not a text")
+    return value
+
+
 @web.middleware
 async def _failures_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
     except Failure as failure:
         status, message = _HTTP_STATUS.get(failure.code, 500), str(failure)
-    except web.HTTPRequestEntityTooLarge:
-        status, message = 413, f"The body is larger than {MAX_MESSAGE_BYTES:,} bytes"
     except web.HTTPClientError as error:
-        status, message = error.status, error.reason
+        status, message = error.status, error.text or error.reason
+    except Exception:
+        log.exception("%s %s failed", request.method, request.rel_url.raw_path)
+        status, message = 500, "The server failed on this request; see its log."
     response = web.json_response({"error": message}, status=status)
     if not request.content.is_eof():
         response.force_close()

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from typing import Any
 
 import tensorflow as tf
 from grpc import StatusCode
@@ -53,7 +54,7 @@ def stalled_upload() -> Failure:
 class Service:
     def __init__(self, name: str, versions: VersionWatcher, batcher: Batcher) -> None:
         self._name = name
-        self._versions = versions
+        self.versions = versions
         self._batcher = batcher
 
     async def predict(self, request: PredictRequest) -> PredictResponse:
@@ -69,7 +70,7 @@ class Service:
             texts = _texts(request)
             # Only a client that asks for the flags by name is known to read `refused` there.
             if "flags" in request.output_filter:
-                results = await self._batcher.answer(Call(model, signature), texts)
+                results = await self.answer(Call(model, signature), texts)
             else:
                 results = await self._all_or_refusal(Call(model, signature), texts)
         except Refusal as refusal:
@@ -78,16 +79,21 @@ class Service:
             raise Failure(
                 StatusCode.UNAVAILABLE, "The batch scheduling queue is full. Try again later."
             ) from None
+        tensors = output_tensors(results)
+        for name in outputs:
+            response.outputs[name].CopyFrom(tensors[name])
+        return response
+
+    async def answer(self, call: Call, texts: Sequence[bytes]) -> list[Any]:
+        """Raises `Failure`, but leaves `Refusal` and `QueueFull` to the caller."""
+        try:
+            return await self._batcher.answer(call, texts)
         except Stopping:
             raise Failure(StatusCode.UNAVAILABLE, "The server is stopping.") from None
         except tf.errors.OpError as error:
             log.error("The model failed on a request: %s", error.message)
             code = next(code for code in StatusCode if code.value[0] == error.error_code)
             raise Failure(code, "The model failed; see the server's log.") from None
-        tensors = output_tensors(results)
-        for name in outputs:
-            response.outputs[name].CopyFrom(tensors[name])
-        return response
 
     async def metadata(self, request: GetModelMetadataRequest) -> GetModelMetadataResponse:
         spec = _model_spec(request)
@@ -100,7 +106,7 @@ class Service:
 
     async def status(self, request: GetModelStatusRequest) -> GetModelStatusResponse:
         spec = _model_spec(request)
-        known = self._versions.statuses if spec.name == self._name else {}
+        known = self.versions.statuses if spec.name == self._name else {}
         numbers = sorted(known, reverse=True)
         which = "any versions"
         if spec.HasField("version"):
@@ -116,26 +122,26 @@ class Service:
         if spec.HasField("version_label"):
             raise invalid(f"Unrecognized servable version label: {spec.version_label}")
         specific = spec.HasField("version")
-        if spec.name != self._name or (specific and spec.version.value != self._versions.number):
+        if spec.name != self._name or (specific and spec.version.value != self.versions.number):
             wanted = (
                 f"Specific({spec.name}, {spec.version.value})"
                 if specific
                 else f"Latest({spec.name})"
             )
             raise Failure(StatusCode.NOT_FOUND, f"Servable not found for request: {wanted}")
-        return self._versions.model
+        return self.versions.model
 
     async def _all_or_refusal(self, call: Call, texts: list[bytes]) -> list[Answer]:
         for text in texts:
             check_text(text)
-        answers = await self._batcher.answer(call, texts)
+        answers = await self.answer(call, texts)
         for answer in answers:
             if reason := Translation.of(answer).refusal:
                 raise Refusal(reason)
         return answers
 
     def _served_spec(self, signature: str = "") -> ModelSpec:
-        version = {"value": self._versions.number}
+        version = {"value": self.versions.number}
         return ModelSpec(name=self._name, version=version, signature_name=signature)
 
 
