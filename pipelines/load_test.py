@@ -2,6 +2,7 @@
 
 Each client sends one sentence at a time, and every reply is checked against the offline
 translation. The run is left untouched: the server watches a temporary copy of its export.
+With --costliest, one client sends sentences while the costliest requests run.
 """
 
 import argparse
@@ -25,6 +26,8 @@ import grpc
 import numpy as np
 import psutil
 
+from pipelines.costly_requests import measure_under_costly_requests
+from tfpivot import runtime
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.deploy.translator import choose_direction, open_translator
 from tfpivot.deploy.versions import read_manifest, resolve_version
@@ -75,6 +78,15 @@ def load_test(
         "p99_ms": round(p99, 1),
         "server_memory_mb": tally.memory_mb,
     }
+
+
+def costliest_test(
+    version: Path, direction: Direction, texts: list[str], seconds: float
+) -> dict[str, Any]:
+    runtime.start_tensorflow()
+    with _server(version) as (address, process):
+        signature = signature_name(direction)
+        return measure_under_costly_requests(address, process, signature, texts, seconds)
 
 
 def _translate_offline(
@@ -175,6 +187,7 @@ def main() -> None:
     parser.add_argument("--to", dest="target")
     parser.add_argument("--clients", type=int, default=32)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--costliest", action="store_true")
     arguments = parser.parse_args()
     try:
         version = resolve_version(arguments.run)
@@ -183,6 +196,11 @@ def main() -> None:
         texts = [line for line in arguments.text.read_bytes().decode().split("\n") if line.strip()]
         if not texts:
             raise UserError(f"{arguments.text} holds no sentence.")
+        if arguments.costliest:
+            print(
+                json.dumps(costliest_test(version, direction, texts, arguments.seconds), indent=2)
+            )
+            return
         report = load_test(version, direction, texts, arguments.clients, arguments.seconds)
     except (UserError, OSError, UnicodeDecodeError) as error:
         parser.exit(2, f"error: {error}\n")

@@ -21,12 +21,18 @@ from tfpivot.deploy.server.service import Failure, Service, invalid
 from tfpivot.deploy.server.translators import Translators
 from tfpivot.deploy.translator import Translator
 from tfpivot.documents.drafting import MARKUP
+from tfpivot.documents.formats import format_of
 from tfpivot.text import flags, limits
 
 MAX_DOCUMENT_BYTES = 10_000_000
 DRAFTS_AT_ONCE = 4
 REMARKS_SHOWN = 100
 
+TABLE_EXTENSIONS = [
+    extension
+    for extension in documents.EXTENSIONS
+    if (kind := format_of(f"file{extension}")) and kind.is_table
+]
 EXPLANATIONS = flags.EXPLANATIONS | {
     MARKUP: "It was translated in pieces, to keep its tags and placeholders."
 }
@@ -69,6 +75,7 @@ class Page:
                 "explanations": EXPLANATIONS,
                 "takesCorrections": self._takes_corrections,
                 "extensions": documents.EXTENSIONS,
+                "tableExtensions": TABLE_EXTENSIONS,
                 "maxDocumentBytes": MAX_DOCUMENT_BYTES,
             }
         )

@@ -2,7 +2,6 @@
 // Users' text enters the page through textContent and value only, so it is never markup.
 
 const TYPING_PAUSE_MS = 350;
-const TABLE = /\.(csv|tsv|xlsx)$/i;
 
 const $ = id => document.getElementById(id);
 let model;
@@ -144,7 +143,8 @@ async function save(direction, changes) {
 function take(file) {
   if (!file) return;
   clearDraft();
-  chosenTable = TABLE.test(file.name) ? file : null;
+  const isTable = model.tableExtensions.some(end => file.name.toLowerCase().endsWith(end));
+  chosenTable = isTable ? file : null;
   $("columns").hidden = !chosenTable;
   if (file.size > model.maxDocumentBytes) {
     $("columns").hidden = true;

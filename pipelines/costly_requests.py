@@ -1,0 +1,109 @@
+"""What a server does for others, on cancelling and on SIGTERM, while it has the most to do."""
+
+import random
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+import grpc
+import psutil
+
+from tfpivot.errors import UserError
+from tfpivot.text import limits
+
+SENTENCE_WORDS = 40
+IDLE_CPU_PERCENT = 5
+
+
+def measure_under_costly_requests(
+    address: str, server: psutil.Process, signature: str, sentences: list[str], seconds: float
+) -> dict[str, Any]:
+    """Ends the server. The two largest requests run at once: the longest texts, and the most."""
+    # Imported late, so that TensorFlow has been started quietly.
+    from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
+
+    from tfpivot.deploy.tensors import predict_request
+
+    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+        predict = PredictionServiceStub(channel).Predict.future
+
+        def send(*texts: bytes) -> grpc.Future:
+            return predict(predict_request("tfpivot", signature, texts))
+
+        alone = _latencies(send, sentences, seconds / 10)
+        cpu_before = _cpu_seconds(server)
+        text = _longest_accepted(send, _gibberish(sentences))
+        text_cpu_seconds = _cpu_seconds(server) - cpu_before
+        share = _cut(text, limits.MAX_REQUEST_BYTES // limits.MAX_BATCH_TEXTS)
+        costly = [
+            [text] * (limits.MAX_REQUEST_BYTES // len(text)),
+            [share] * limits.MAX_BATCH_TEXTS,
+        ]
+
+        running = [send(*texts) for texts in costly]
+        beside = _latencies(send, sentences, seconds)
+        if not all(request.cancel() for request in running):
+            raise UserError("A costly request ended before the measurement. Give fewer --seconds.")
+        cancelled = time.perf_counter()
+        while server.cpu_percent(0.5) > IDLE_CPU_PERCENT:
+            pass
+        idle_after = time.perf_counter() - cancelled
+
+        running = [send(*texts) for texts in costly]
+        time.sleep(1)
+        terminated = time.perf_counter()
+        server.terminate()
+        status = server.wait()
+        return {
+            "costly_text_bytes": len(text),
+            "costly_text_cpu_seconds": round(text_cpu_seconds, 1),
+            "sentence_seconds_alone": alone,
+            "sentence_seconds_beside_costly_requests": beside,
+            "idle_seconds_after_cancelling": round(idle_after, 1),
+            "exit_seconds_after_sigterm": round(time.perf_counter() - terminated, 1),
+            "exit_status": int(status),
+            "costly_clients_were_told": [request.code().name for request in running],
+        }
+
+
+def _gibberish(sentences: list[str]) -> bytes:
+    """Long sentences of random letters: many tokens, and a search that finds no early end."""
+    letters = sorted(set(filter(str.isalpha, "".join(sentences).lower())))
+    chance, text = random.Random(0), b""
+    while len(text) < limits.MAX_TEXT_BYTES:
+        words = ["".join(chance.choices(letters, k=5)) for _ in range(SENTENCE_WORDS)]
+        text += f"{' '.join(words).capitalize()}. ".encode()
+    return _cut(text, limits.MAX_TEXT_BYTES)
+
+
+def _longest_accepted(send: Callable[..., grpc.Future], text: bytes) -> bytes:
+    while (code := send(text).code()) != grpc.StatusCode.OK:
+        if code != grpc.StatusCode.INVALID_ARGUMENT or not text:
+            raise UserError(f"The server answered {code.name}.")
+        text = _cut(text, len(text) * 98 // 100)
+    return text
+
+
+def _cut(text: bytes, size: int) -> bytes:
+    return text[:size].decode(errors="ignore").encode()
+
+
+def _latencies(
+    send: Callable[..., grpc.Future], sentences: list[str], seconds: float
+) -> dict[str, float]:
+    chance, found, end = random.Random(0), [], time.perf_counter() + seconds
+    while (started := time.perf_counter()) < end:
+        send(chance.choice(sentences).encode()).result()
+        found.append(time.perf_counter() - started)
+        time.sleep(0.2)
+    return {
+        "requests": len(found),
+        "median": round(statistics.median(found), 3),
+        "longest": round(max(found), 3),
+    }
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
