@@ -16,6 +16,10 @@ def translate(address: str, name: str, signature: str, texts: list[str]) -> list
     tensor.string_val.extend(text.encode() for text in texts)
     with grpc.insecure_channel(address) as channel:
         reply = PredictionServiceStub(channel).Predict(request, timeout=30)
+    # TF Serving answers a text past a limit with an empty translation and this flag.
+    for number, flags in enumerate(reply.outputs["flags"].string_val, 1):
+        if b"refused" in flags.split(b","):
+            raise ValueError(f"text {number}: {flags.decode()}")
     return [text.decode() for text in reply.outputs["translation"].string_val]
 
 
@@ -30,6 +34,8 @@ def main() -> None:
         found = translate(arguments.address, arguments.name, arguments.signature, arguments.texts)
     except grpc.RpcError as error:
         sys.exit(f"{error.code().name}: {error.details()}")
+    except ValueError as error:
+        sys.exit(str(error))
     print(*found, sep="\n")
 
 

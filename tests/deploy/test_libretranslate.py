@@ -9,6 +9,8 @@ import pytest
 from libretranslatepy import LibreTranslateAPI
 
 from tests.deploy.stand_in import TOO_MANY_TOKENS
+from tfpivot.config.data import DataConfig
+from tfpivot.corpus.memory import read_memory_and_glossary
 from tfpivot.deploy.saved_model import SavedModel
 from tfpivot.deploy.server import batching, page_api, start_server, translators
 from tfpivot.deploy.server.corrections import append_correction
@@ -204,3 +206,12 @@ def test_a_file_unfit_for_corrections_is_refused_at_the_start(stand_in_run, tmp_
         with pytest.raises(UserError, match=message):
             start_server(stand_in_run, port=0, rest_port=0, corrections=tmp_path / name)
     assert (tmp_path / "pairs.tsv").read_text() == "a\tb\n"
+
+
+def test_the_corrections_can_be_named_as_memory(community, corrections):
+    community.json("/suggest", EN_HE | {"q": "Way out", "s": "יציאה"})
+    community.json("/suggest", {"q": "כניסה", "s": "Way in", "source": "he", "target": "en"})
+    community.json("/suggest", {"q": "Saída", "s": "Way out", "source": "pt-BR", "target": "en"})
+    data = DataConfig(memory=[{"languages": ["en", "he"], "path": corrections}])
+    memory, _ = read_memory_and_glossary(data)
+    assert memory.pairs(("en", "he")) == [("Way out", "יציאה"), ("Way in", "כניסה")]
