@@ -12,7 +12,7 @@ from tfpivot import cli
 
 log = logging.getLogger("tfpivot.serve")
 
-EXIT_SECONDS = 13.0
+EXIT_SECONDS = 12.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,10 +68,11 @@ def run(arguments: argparse.Namespace) -> None:
                 pass
         finally:
             _exit_within(EXIT_SECONDS)
+    os._exit(0)  # all is closed, and unloading TensorFlow would take seconds more
 
 
 def _exit_within(seconds: float) -> None:
-    """Python waits for its threads, and some work cannot be cancelled: loading a version, say."""
+    """Some work cannot be cancelled, and Python would wait for it."""
     timer = threading.Timer(seconds, os._exit, [0])
     timer.daemon = True
     timer.start()

@@ -53,6 +53,13 @@ def test_omegat_posts_a_form_with_bare_language_codes(community):
     assert community.json("/translate", form, FORM) == (200, {"translatedText": "<G0>é</G0>"})
 
 
+def test_a_form_in_another_encoding_is_refused_unless_it_says_so(community):
+    form = urlencode(EN_HE | {"q": "é"}, encoding="latin-1")
+    assert community.json("/translate", form, FORM)[0] == 400
+    declared = {"Content-Type": FORM["Content-Type"] + "; charset=latin-1"}
+    assert community.json("/translate", form, declared) == (200, {"translatedText": "é"})
+
+
 def test_a_multipart_form(community):
     part = '--cut\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'
     body = "".join(part.format(*field) for field in (EN_HE | {"q": "a"}).items()) + "--cut--\r\n"

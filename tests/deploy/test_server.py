@@ -82,8 +82,10 @@ ZIPPED = gzip.compress(b'{"instances": ["a"]}')
     ],
     ids=["whole", "plain", "cut", "checksum", "huge"],
 )
-def test_gzip(caller, body, status):
+def test_gzip(caller, caplog, body, status):
     assert caller.rest("tfpivot:predict", body, {"Content-Encoding": "gzip"})[0] == status
+    caller.rest("tfpivot")  # by now the server has finished with the first connection
+    assert "Traceback" not in caplog.text
 
 
 def test_a_stalled_rest_upload_times_out(caller, monkeypatch):

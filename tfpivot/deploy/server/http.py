@@ -6,6 +6,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
+from urllib.parse import parse_qsl
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -36,6 +37,11 @@ _HTTP_STATUS = {
 }
 
 
+_UNREADABLE = (web.RequestPayloadError, HttpProcessingError)
+# A client that sends such a request is told so; aiohttp would also log a traceback for each.
+log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], _UNREADABLE)))
+
+
 def new_application() -> web.Application:
     return web.Application(client_max_size=MAX_MESSAGE_BYTES, middlewares=[_failures_as_json])
 
@@ -47,6 +53,7 @@ async def serving_http(
     """Yields the port in use."""
     runner = web.AppRunner(
         application,
+        logger=log,
         access_log=None,
         handler_cancellation=True,
         keepalive_timeout=IDLE_SECONDS,
@@ -76,7 +83,7 @@ async def received(request: web.Request, reading: Awaitable[Body]) -> Body:
             if not task.done() and request.content.total_bytes - before < STALL_BYTES:
                 raise stalled_upload()
         return task.result()
-    except (web.RequestPayloadError, HttpProcessingError, ValueError, LookupError) as error:
+    except (*_UNREADABLE, ValueError, LookupError) as error:
         raise invalid(f"The body cannot be read: {' '.join(str(error).split())}") from None
     finally:
         task.cancel()
@@ -91,6 +98,20 @@ async def json_object(request: web.Request) -> dict[str, Any]:
     if not isinstance(body, dict):
         raise invalid("The body must be a JSON object")
     return body
+
+
+async def form_or_json(request: web.Request) -> Mapping[str, Any]:
+    if request.content_type == "application/json":
+        return await json_object(request)
+    return await received(request, _form(request))
+
+
+async def _form(request: web.Request) -> Mapping[str, Any]:
+    if request.content_type == "multipart/form-data":
+        return await request.post()
+    # `post` would put replacement characters for bytes of another encoding.
+    text, encoding = await request.text(), request.charset or "utf-8"
+    return dict(parse_qsl(text, encoding=encoding, errors="strict", max_num_fields=100))
 
 
 def text_field(fields: Mapping[str, Any], name: str) -> str:

@@ -70,11 +70,10 @@ def likeliest_directions(
     if len(candidates) == 1:
         return list(candidates)
     sample = "".join(filter(str.isprintable, " ".join(text.split())[:DETECTED_CHARACTERS]))
-    _, _, guesses = pycld2.detect(sample, isPlainText=True)
-    detected = guesses[0][1]
-    if named := [direction for direction in candidates if matches(detected, direction[0])]:
-        return named
-    # The detector knows few small languages, but the model knows its own.
     tries = {direction: translator.translate([sample], direction)[0] for direction in candidates}
+    # The model is asked first, since the detector knows few small languages.
     familiar = [each for each in candidates if flags.LANGUAGE not in tries[each].flags]
-    return sorted(familiar or candidates, key=lambda direction: -tries[direction].score)
+    possible = familiar or candidates
+    _, _, guesses = pycld2.detect(sample, isPlainText=True, bestEffort=True)
+    named = [direction for direction in possible if matches(guesses[0][1], direction[0])]
+    return sorted(named or possible, key=lambda direction: -tries[direction].score)

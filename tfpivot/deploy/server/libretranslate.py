@@ -15,7 +15,7 @@ from tfpivot.corpus.contents import Direction
 from tfpivot.deploy.refusals import Refusal, checked_text
 from tfpivot.deploy.server import languages
 from tfpivot.deploy.server.corrections import append_correction
-from tfpivot.deploy.server.http import json_object, received, text_field
+from tfpivot.deploy.server.http import form_or_json, text_field
 from tfpivot.deploy.server.service import Failure, Service, invalid
 from tfpivot.deploy.server.translators import Translators
 from tfpivot.deploy.translator import Translator
@@ -59,7 +59,7 @@ class LibreTranslate:
         )
 
     async def _translate(self, request: web.Request) -> web.Response:
-        fields = await _fields(request)
+        fields = await form_or_json(request)
         texts = _texts(fields)
         source, target = text_field(fields, "source"), text_field(fields, "target")
         try:
@@ -77,7 +77,7 @@ class LibreTranslate:
         return web.json_response(columns)
 
     async def _detect(self, request: web.Request) -> web.Response:
-        text = text_field(await _fields(request), "q")
+        text = text_field(await form_or_json(request), "q")
         one_per_source = list(dict(self._directions).items())
         likeliest = await self._translators.run(
             lambda translator: languages.likeliest_directions(translator, one_per_source, text)
@@ -90,7 +90,7 @@ class LibreTranslate:
                 StatusCode.PERMISSION_DENIED,
                 "This server takes no corrections. Start it with --corrections FILE.",
             )
-        fields = await _fields(request)
+        fields = await form_or_json(request)
         text, correction = _correction_side(fields, "q"), _correction_side(fields, "s")
         source, target = text_field(fields, "source"), text_field(fields, "target")
         direction, *others = languages.fitting_directions(self._directions, source, target)
@@ -167,12 +167,6 @@ def _others(
 def _detection(likeliest: Sequence[Direction]) -> dict[str, Any]:
     """The confidence is shared evenly among the model's languages that were not ruled out."""
     return {"language": languages.tag_of(likeliest[0][0]), "confidence": 100 // len(likeliest)}
-
-
-async def _fields(request: web.Request) -> Mapping[str, Any]:
-    if request.content_type == "application/json":
-        return await json_object(request)
-    return await received(request, request.post())
 
 
 def _texts(fields: Mapping[str, Any]) -> list[str]:
