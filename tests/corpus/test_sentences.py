@@ -19,7 +19,7 @@ def test_a_pair_is_split_only_where_its_sentences_answer_each_other(bitext):
         ("Ask Mr. Young.", "Frag Dr. Jung."),
         *whole,
     ]
-    assert inspection.sources[0].counts() == "3 kept, 1 rows split into sentences"
+    assert inspection.sources[0].counts() == "3 kept, 1 split into sentences"
 
 
 @pytest.mark.parametrize("short_lines", [0, 30])

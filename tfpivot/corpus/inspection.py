@@ -70,7 +70,7 @@ class SourceReport:
         if self.held_out:
             parts.append(f"{self.held_out:,} of them held out for validation")
         if self.split:
-            parts.append(f"{self.split:,} rows split into sentences")
+            parts.append(f"{self.split:,} split into sentences")
         parts += _counted(self.notes, self.first_noted_line)
         dropped = f"; dropped {', '.join(self.drops())}" if self.dropped else ""
         return ", ".join(parts) + dropped

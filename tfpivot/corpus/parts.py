@@ -106,6 +106,7 @@ Parts = dict[str, list[Part]]  # by role
 def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
     lines = array("q")
     part = Part(report, lines=lines, max_words=max_words)
+    width = len(part.languages)
     for row in rows:
         if isinstance(row, Skipped):
             report.drop(row.reason, row.line)
@@ -114,11 +115,12 @@ def read_part(report: SourceReport, rows: Rows, max_words: int | None) -> Part:
             report.warnings.append(row.warning)
             continue
         cells = tuple(map(normalise, row.cells))
-        sentences = [
-            text for text in part.sentences(cells) if text and not _ERROR_CELL.fullmatch(text)
-        ]
-        if len(sentences) < len(part.languages):
-            report.drop("untranslated" if sentences else "empty", row.line)
+        filled = 0
+        for text in cells[-width:]:
+            if text and not (text[0] in "#E" and _ERROR_CELL.fullmatch(text)):
+                filled += 1
+        if filled < width:
+            report.drop("untranslated" if filled else "empty", row.line)
         else:
             part.rows.append(cells)
             lines.append(row.line)

@@ -31,8 +31,10 @@ class LongRows:
     rows: list[list[tuple[str, ...]]] = field(default_factory=list)
 
     def consider(self, sentences: list[tuple[str, ...]]) -> None:
-        if any(len(text.encode()) > SURELY_FITS_BYTES for cells in sentences for text in cells):
-            self.rows.append(sentences)
+        for cells in sentences:
+            if max(map(len, map(str.encode, cells))) > SURELY_FITS_BYTES:
+                self.rows.append(sentences)
+                return
 
     def over_limit(self, languages: tuple[str, ...], count: TokenCounter) -> tuple[int, int]:
         """How many rows are lost whole, and how many lose some of their sentences."""
