@@ -14,7 +14,8 @@ from tfpivot.corpus.tables import csv_records, tsv_records
 from tfpivot.corpus.verses import RANGE
 from tfpivot.errors import UserError
 
-TABLE_SHARE = 0.9  # of the rows have one width
+UNEVEN_SHARE = 0.1
+MOST_TITLE_ROWS = 3
 LONGER_THAN_LABELS = 2.5  # the text, beside references, names and dates
 
 
@@ -24,11 +25,13 @@ def plain_rows(source: TextSource) -> Rows:
     def lines() -> Lines:
         return read_lines(path, source.encoding)
 
-    if _is_table((number, line.strip().split("\t")) for number, line in lines()):
+    if _is_table((number, line.split("\t")) for number, line in lines()):
         return _column_rows(source, tsv_records(path, lines), "\t")
-    if extension(path) == ".csv":
-        for delimiter in ";,":
-            if _is_table(csv_records(path, lines(), delimiter, strict=False)):
+    if extension(path) in (".csv", ".tsv"):
+        for delimiter in ",;":
+            # In prose, a space follows.
+            prose = ((number, line.replace(f"{delimiter} ", " ")) for number, line in lines())
+            if _is_table(csv_records(path, prose, delimiter, strict=False)):
                 return _column_rows(source, csv_records(path, lines(), delimiter), delimiter)
         return _column_rows(source, tsv_records(path, lines), "\t")  # one column, maybe quoted
     if source.column not in (None, 1):
@@ -41,12 +44,12 @@ def _filled(records: Iterator[Record]) -> Iterator[Record]:
 
 
 def _is_table(records: Iterator[Record]) -> bool:
-    """Whether nearly all rows, but for a title, have the same two cells or more."""
-    widths = [len(cells) for _, cells in islice(_filled(records), SAMPLE_ROWS)]
-    widths = widths[1:] if widths[:1] == [1] else widths
-    if not widths:
-        return False
-    return mode(widths) > 1 and widths.count(mode(widths)) >= TABLE_SHARE * len(widths)
+    """Whether nearly all rows have the same two cells or more. Indented lines are no table."""
+    rows = [cells for _, cells in islice(_filled(records), SAMPLE_ROWS)]
+    widths = [len(cells) for cells in rows if sum(bool(cell.strip()) for cell in cells) > 1]
+    even = widths.count(mode(widths)) if widths else 0
+    uneven = len(rows) - even
+    return even > uneven and uneven <= max(MOST_TITLE_ROWS, UNEVEN_SHARE * len(rows))
 
 
 def _column_rows(source: TextSource, records: Iterator[Record], delimiter: str) -> Rows:
@@ -90,7 +93,10 @@ def _text_column(
         if number != codes or len(columns) == 1
     }
     most, *others = sorted(letters, key=letters.__getitem__, reverse=True)
-    if source.column or any(LONGER_THAN_LABELS * letters[n] > letters[most] for n in others):
+    if (
+        source.column
+        or LONGER_THAN_LABELS * max((letters[n] for n in others), default=0) >= letters[most]
+    ):
         raise UserError(
             f"{source.path}: cannot tell which column holds the {source.language} text among "
             f"{', '.join(repr(cell[:30]) for cell in top[:10])}. Give its name or number in "

@@ -46,10 +46,12 @@ def subtitle_rows(source: ParallelSource) -> Rows:
 def _cues(path: Path, encoding: str | None) -> list[Cue]:
     text = "\n".join(line for _, line in read_lines(path, encoding))
     kind = "vtt" if extension(path) == ".vtt" or text.startswith("WEBVTT") else "srt"
+    if not (events := sorted(pysubs2.SSAFile.from_string(text, kind))):
+        raise UserError(f"{path}: no cue with its times was found. Name an SRT or WebVTT file.")
     return [
         # A blank line ends a cue; the library runs on into WebVTT's notes and cue names.
         Cue(event.start, event.end, (html.unescape(event.plaintext.partition("\n\n")[0]),))
-        for event in sorted(pysubs2.SSAFile.from_string(text, kind))
+        for event in events
     ]
 
 
