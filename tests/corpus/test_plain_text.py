@@ -19,6 +19,7 @@ ONE, TWO = "Ja, der Brunnen ist voll.", "Es regnet seit Tagen."
         ("a.tsv", f"en\tde\nYes, the well is full.\t{ONE}\nIt has rained for days.\t{TWO}\n"),
         ("a.csv", f'# Stories\n# 2026\nid,text\n7,"{ONE}"\n8,{TWO}\n'),
         ("a.tsv", f"7;deu;{ONE}\n;deu;{TWO}\n"),
+        ("a.csv", f'id, text\n7, "{ONE}"\n8, {TWO}\n'),
         ("a.txt", f"GEN 1:1\t{ONE}\nGEN 1:2\t{TWO}\n"),
         ("a.tsv", f"pos\t{ONE}\nneg\t{TWO}\n"),
         ("a.srt", f"1\n0:00:01,000 --> 0:00:02,000\n{ONE}\n\n2\n0:00:03,0 --> 0:00:04,0\n{TWO}"),

@@ -29,14 +29,19 @@ def plain_rows(source: TextSource) -> Rows:
         return _column_rows(source, tsv_records(path, lines), "\t")
     if extension(path) in (".csv", ".tsv"):
         for delimiter in ",;":
-            # In prose, a space follows.
-            prose = ((number, line.replace(f"{delimiter} ", " ")) for number, line in lines())
-            if _is_table(csv_records(path, prose, delimiter, strict=False)):
+            tight = ((number, _without_prose_marks(line, delimiter)) for number, line in lines())
+            if _is_table(csv_records(path, tight, delimiter, strict=False)):
                 return _column_rows(source, csv_records(path, lines(), delimiter), delimiter)
         return _column_rows(source, tsv_records(path, lines), "\t")  # one column, maybe quoted
     if source.column not in (None, 1):
         raise UserError(f"{path}: this is no table with even rows. Remove `column:`.")
     return (Row(number, ("" if line == RANGE else line,)) for number, line in lines())
+
+
+def _without_prose_marks(line: str, delimiter: str) -> str:
+    """A comma that a space follows is part of a sentence, unless the row starts with a number."""
+    is_numbered = line.partition(delimiter)[0].isdecimal()
+    return line if is_numbered else line.replace(f"{delimiter} ", " ")
 
 
 def _filled(records: Iterator[Record]) -> Iterator[Record]:
