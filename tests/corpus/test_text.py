@@ -1,4 +1,5 @@
 import gzip
+import os
 import unicodedata
 
 import pytest
@@ -74,3 +75,9 @@ def test_an_endless_line_is_refused(write):
 def test_a_file_of_carriage_returns_is_not_read_as_one_sentence(write):
     with pytest.raises(UserError, match="carriage returns"):
         pairs(write("a.en", "a\rb\rc\r"), write("a.de", "d\re\rf\r"))
+
+
+def test_a_pipe_is_refused_rather_than_read_in_part(tmp_path):
+    os.mkfifo(tmp_path / "a.tsv")
+    with pytest.raises(UserError, match="a pipe can be read only once"):
+        pairs(tmp_path / "a.tsv")

@@ -54,6 +54,7 @@ _NOT_PLAIN = {".xml", *_SUBTITLES, *_PARALLEL} - {".tsv", ".csv"}
 
 
 def sentence_rows(source: TextSource) -> Rows:
+    _refuse_pipe(source.path)
     suffix = _kind(source.path, source.language)
     if suffix in _SUBTITLES:
         return subtitles.subtitle_text_rows(source)
@@ -63,6 +64,7 @@ def sentence_rows(source: TextSource) -> Rows:
 
 def caption_rows(source: CaptionSource) -> Rows:
     path = source.path
+    _refuse_pipe(path)
     if path.is_dir() and source.format != "iapr":
         listings = (path / "metadata.jsonl", path / "metadata.csv")
         path = next((listing for listing in listings if listing.is_file()), path)
@@ -73,6 +75,7 @@ def caption_rows(source: CaptionSource) -> Rows:
 def pair_rows(source: ParallelSource, torn: bool = False) -> Rows:
     if not (path := source.path):
         return joined_ranges(_TWO_FILE_READERS[source.format or _format_of_two(source)](source))
+    _refuse_pipe(path)
     if source.format in (None, "jsonl") and json_files.opens_an_object(path):
         return json_files.jsonl_rows(path, source, torn)  # corrections, under any name
     return joined_ranges(_READERS[source.format or _format_of(path, _PARALLEL)](path, source))
@@ -112,3 +115,9 @@ def _format_of(path: Path, formats: dict[str, str]) -> str:
 def _require_plain(path: Path, suffix: str) -> None:
     if suffix in _NOT_READ | _NOT_PLAIN:
         raise UserError(f"{path}: plain text is needed here, not a {suffix} file. Save it as .txt.")
+
+
+def _refuse_pipe(path: Path) -> None:
+    """A file is read once to find its layout, and again for its rows."""
+    if path.is_fifo():
+        raise UserError(f"{path}: a pipe can be read only once. Save its text in a file.")
