@@ -87,7 +87,8 @@ def _draft(arguments: argparse.Namespace) -> None:
         )
     if arguments.flags:
         for remark in draft.remarks:
-            print(",".join(remark.flags), remark.source, sep="\t")
+            sys.stdout.buffer.write(f"{','.join(remark.flags)}\t{remark.source}\n".encode())
+        sys.stdout.buffer.flush()
     refused = [remark for remark in draft.remarks if remark.refusal]
     for remark in refused[:REMARKS_SHOWN]:
         log.warning("%s, %r: %s", arguments.file, remark.source[:60], remark.refusal)

@@ -5,6 +5,7 @@ turns with the same sentences as bare lines. The run is left untouched: a tempor
 """
 
 import argparse
+import gc
 import io
 import json
 import shutil
@@ -146,6 +147,10 @@ def time_documents(
         )
         documents.draft(name, content, translate, direction, *columns)
 
+    def seconds_alone(job: Callable[[], object]) -> float:
+        gc.collect()  # what the job before it left behind
+        return _seconds(job, clock)
+
     medians = []
     for share in (sentences[: len(sentences) // 10], sentences):
         jobs = {"bare lines": partial(bare_lines, "\n".join([*share, ""]).encode())}
@@ -154,7 +159,7 @@ def time_documents(
         if not medians:
             for job in jobs.values():  # imports, and the graph's first call
                 job()
-        turns = [{name: _seconds(job, clock) for name, job in jobs.items()} for _ in range(repeats)]
+        turns = [{name: seconds_alone(job) for name, job in jobs.items()} for _ in range(repeats)]
         medians.append({name: median(turn[name] for turn in turns) for name in jobs})
     usual, tenfold = medians
     for name in usual:

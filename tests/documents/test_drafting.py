@@ -36,6 +36,13 @@ def test_tags_move_with_their_words():
     assert moved == "Un <a href=x>bonnet</a> <b>rouge</b>."
 
 
+def test_tags_whose_other_halves_are_elsewhere_do_not_change_places():
+    def swapped(text):
+        return "A <x2/>hat <x1/>red" if "<" in text else text
+
+    assert drafted("a.html", "A </b>red <b>hat", swapped) == "A </b>red <b>hat"
+
+
 @pytest.mark.parametrize(
     "damaged",
     [
@@ -131,5 +138,7 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(formats, "MAX_SEGMENTS", 2)
     with pytest.raises(UserError, match="over 2 segments"):
         documents.read("a.txt", b"One.\nTwo.\nThree.")
+    with pytest.raises(UserError, match="over 500,000 lines"):
+        documents.read("a.md", b"a\n" * 500_001)
     with pytest.raises(UserError, match="over 50 MB"):
         documents.read("a.txt", bytes(documents.MAX_BYTES + 1))

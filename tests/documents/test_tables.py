@@ -1,5 +1,7 @@
 import csv
 import io
+import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -85,3 +87,24 @@ def test_a_workbook():
     assert [cell.value for cell in first["B"][2:]] == ["Seil", "Salz", "=1+1", None, None]
     assert (first["B3"].comment.text, first["B5"].data_type) == ("tfpivot: unsure", "s")
     assert list(more.values) == [("English", "German"), ("rope", "Seil")]
+
+
+def test_a_workbook_keeps_what_openpyxl_would_drop():
+    book = openpyxl.Workbook()
+    for row in [
+        ["German", "English", "Sum"],
+        [None, "rope", "=1+1"],
+        [None, "salt"],
+        [None, "tar"],
+    ]:
+        book.active.append(row)
+    book.active.merge_cells("A3:A4")
+    book.save(plain := io.BytesIO())
+    with zipfile.ZipFile(plain) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            target.writestr(name, re.sub(rb"</f><v(/>|></v>)", b"</f><v>2</v>", source.read(name)))
+        target.writestr("xl/slicers/slicer1.xml", "<slicers/>")
+    draft = io.BytesIO(run("a.xlsx", file.getvalue(), **COLUMNS).content)
+    assert zipfile.ZipFile(draft).read("xl/slicers/slicer1.xml") == b"<slicers/>"
+    rows = openpyxl.load_workbook(draft, data_only=True, read_only=True).active.values
+    assert list(rows)[1:] == [("ROPE", "rope", 2), ("SALT", "salt", None), (None, "tar", None)]

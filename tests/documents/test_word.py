@@ -7,7 +7,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from tests.documents.translators import capitals, careless, run, same, sent
-from tfpivot.documents import xml_trees
+from tfpivot.documents import office
 from tfpivot.errors import UserError
 
 PARAGRAPH = f"""<w:p {nsdecls("w")}><w:bookmarkStart w:id="1" w:name="top"/>
@@ -73,6 +73,6 @@ def test_a_draft_in_hebrew_runs_from_right_to_left(content):
 
 
 def test_an_archive_that_unzips_to_too_much_is_refused(content, monkeypatch):
-    monkeypatch.setattr(xml_trees, "MAX_UNZIPPED_BYTES", len(content))
+    monkeypatch.setattr(office, "MAX_UNZIPPED_BYTES", len(content))
     with pytest.raises(UserError, match="unzips to over"):
         run("a.docx", content)

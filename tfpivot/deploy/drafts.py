@@ -42,6 +42,7 @@ def translate_document(
         _direction(document, read_manifest(resolve_version(model)).directions, source, target)
     with open_translator(model) as translator:
         direction = _direction(document, translator.directions, source, target)
+        log.info("Drafting %s from %s into %s.", file, *direction)
         draft = documents.draft_document(
             document, lambda texts: translator.translate(texts, direction), direction, progress
         )
@@ -80,4 +81,6 @@ def _check_paths(file: Path, out: Path) -> None:
 def _keep_a_copy(path: Path) -> Path:
     """It may hold a day of someone's corrections."""
     names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
-    return shutil.copy2(path, next(name for name in names if not os.path.lexists(name)))
+    copy = next(name for name in names if not os.path.lexists(name))
+    shutil.copy2(path, copy)
+    return copy

@@ -5,7 +5,8 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO
 
-from tfpivot.deploy.translator import NOT_UTF8, TOO_LONG, Translation
+from tfpivot.deploy.refusals import Refusal, check_text
+from tfpivot.deploy.translation import Translation
 from tfpivot.text.limits import MAX_TEXT_BYTES
 
 log = logging.getLogger(__name__)
@@ -57,12 +58,11 @@ def _complete_lines(chunks: Iterable[bytes]) -> Iterator[list[bytes]]:
 
 
 def _decode(line: bytes) -> str | Translation:
-    if len(line) > MAX_TEXT_BYTES:
-        return Translation.refused(TOO_LONG)
     try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return Translation.refused(NOT_UTF8)
+        check_text(line)
+    except Refusal as refusal:
+        return Translation.refused(str(refusal))
+    return line.decode()
 
 
 def _format(translations: list[Translation], with_scores: bool) -> str:

@@ -16,8 +16,6 @@ from tfpivot.deploy.versions import resolve_version, verified_manifest
 from tfpivot.errors import UserError
 from tfpivot.text import flags, limits
 
-TOO_LONG = flags.REFUSALS[flags.TOO_LONG]
-NOT_UTF8 = flags.REFUSALS[flags.NOT_UTF8]
 # Where a text that costs too much for one call is cut: between lines, sentences or words.
 _BOUNDARIES = [
     regex.compile(pattern)

@@ -45,7 +45,7 @@ def checked_names(name: str, rows: Rows, column: str | None, into: str | None) -
         )
     if _label(column) == _label(into):
         raise UserError(f"{name}: the translations need a column of their own, not {into!r}.")
-    return column, into
+    return column, normalise(into)
 
 
 def no_such_column(name: str, rows: Rows, column: str) -> UserError:

@@ -62,8 +62,11 @@ def read(name: str, content: bytes, column: str | None, into: str | None) -> Doc
     dialect, records = _read_records(name, lines, delimiter)
     rows = [record for record in records[header.row + 1 :] if record.cells]
     target = header.target
+    width = max(len(record.cells) for record in records[header.row :])
+    if width * len(rows) > MAX_BYTES:  # short rows are padded
+        raise UserError(f"{name}: the table has over {MAX_BYTES:,} cells. Split it.")
     if target is None:
-        target = max(len(record.cells) for record in records[header.row :])
+        target = width
         is_quoted = records[header.row].written[header.source].startswith('"')
         records[header.row].put(target, dialect.spell(into, is_quoted))
         for record in rows:

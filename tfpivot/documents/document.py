@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from tfpivot.corpus.contents import Direction
@@ -16,6 +15,9 @@ class Role(Enum):
     WRAP = auto()  # where a long line was wrapped; it counts as a space
     BREAK = auto()  # a line break that the reader sees
     BOUNDARY = auto()  # no sentence runs across it
+
+
+_AS_TEXT = {Role.WRAP: " ", Role.BREAK: " ", Role.BOUNDARY: " "}
 
 
 @dataclass(eq=False, slots=True)
@@ -66,21 +68,21 @@ class Document:
 
 def text_of(pieces: Iterable[Piece]) -> str:
     """The text without its codes."""
-    spaces = (Role.WRAP, Role.BREAK, Role.BOUNDARY)
-    return "".join(
-        piece if isinstance(piece, str) else " "
-        for piece in pieces
-        if isinstance(piece, str) or piece.role in spaces
-    )
+    return "".join([p if isinstance(p, str) else _AS_TEXT.get(p.role, "") for p in pieces])
 
 
 def joined(pieces: Iterable[Piece]) -> list[Piece]:
     """With neighbouring texts as one, and no empty text."""
     result: list[Piece] = []
-    for is_text, group in groupby(filter(None, pieces), lambda piece: isinstance(piece, str)):
-        run = list(group)
-        result += [text_of(run)] if is_text else run
-    return result
+    texts: list[str] = []
+    for piece in pieces:
+        if isinstance(piece, str):
+            texts.append(piece)
+        else:
+            result += ["".join(texts), piece]
+            texts.clear()
+    result.append("".join(texts))
+    return list(filter(None, result))
 
 
 def note(segments: Iterable[Segment]) -> str | None:

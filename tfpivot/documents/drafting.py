@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple, Protocol
 
 from tfpivot.corpus.contents import Direction
+from tfpivot.documents.collector import collector_paused
 from tfpivot.documents.document import Code, Document, Piece, Role, Segment, joined, text_of
 from tfpivot.documents.formats import read
 from tfpivot.documents.languages import check_direction
@@ -125,8 +126,16 @@ def _fill(
     answers: _Answers,
 ) -> list[Segment]:
     """Gives each segment its target or its refusal. Returns those whose translation is unusable."""
-    stretches = [[Stretch(part) for part in split(segment.source)] for segment in segments]
+    with collector_paused():
+        stretches = [[Stretch(part) for part in split(segment.source)] for segment in segments]
     answers.ask(stretch.text for own in stretches for stretch in own if stretch.text)
+    return _put_back(segments, stretches, answers)
+
+
+@collector_paused()
+def _put_back(
+    segments: Sequence[Segment], stretches: Sequence[Sequence[Stretch]], answers: _Answers
+) -> list[Segment]:
     broken = []
     for segment, own in zip(segments, stretches, strict=True):
         found = [answers[stretch.text] for stretch in own if stretch.text]

@@ -3,6 +3,7 @@
 import codecs
 from typing import NamedTuple
 
+from tfpivot.documents.limits import MAX_LINES, MAX_TAGS
 from tfpivot.errors import UserError
 
 _MARKS = {
@@ -35,5 +36,7 @@ def decode(name: str, content: bytes, declared: str | None = None) -> tuple[str,
             f"{name}, line {line}: this is not {encoding.name} text. Save the file as UTF-8."
         ) from None
     if "\0" in text:
-        raise UserError(f"{name}: this is not {encoding.name} text. Save the file as UTF-8.")
+        raise UserError(f"{name}: this is not {encoding.name} text: it has NULs. Save it as UTF-8.")
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES or text.count("<") > MAX_TAGS:
+        raise UserError(f"{name}: it has over {MAX_LINES:,} lines or {MAX_TAGS:,} tags. Split it.")
     return text, encoding

@@ -6,6 +6,7 @@ import re
 from pathlib import PurePath
 from typing import NamedTuple
 
+from tfpivot.documents.collector import collector_paused
 from tfpivot.documents.document import Document
 from tfpivot.documents.limits import MAX_BYTES, MAX_SEGMENTS
 from tfpivot.errors import UserError
@@ -51,6 +52,7 @@ def recognise(start: bytes) -> str | None:
     return next((kind for kind, signature in _SIGNATURES.items() if signature.search(start)), None)
 
 
+@collector_paused()
 def read(name: str, content: bytes, column: str | None = None, into: str | None = None) -> Document:
     format = format_of(name)
     if format is None:

@@ -3,3 +3,6 @@
 MAX_BYTES = 50_000_000
 MAX_UNZIPPED_BYTES = 200_000_000
 MAX_SEGMENTS = 200_000
+# These two can be counted before anything is parsed.
+MAX_LINES = 500_000
+MAX_TAGS = 2_000_000

@@ -19,6 +19,7 @@ from tfpivot.documents.template import Passage, spell
 Rule = Callable[[StateInline, bool], bool]
 
 _SPECIAL = re.compile(r"[\\`*\[\]<&~$]|(?<![^\W_])_|_(?![^\W_])|!$|(?<=\s)#")
+_MERE_WORDS = re.compile(r"[^\W\d_][^\\`*_\[\]<&~$#\n]*")  # needs no second reading
 _STARTS_A_BLOCK = re.compile(r"^(\d+(?=[.)])|(?=[-+#=>|:]))", re.MULTILINE)
 
 
@@ -72,7 +73,8 @@ class Inline:
 
     def _faithful_spelling(self, pieces: Sequence[Piece]) -> str | None:
         """One that reads back as these pieces, with backslashes only if it needs them."""
-        if self._reads_as(plain := spell(pieces), pieces):
+        plain = spell(pieces)
+        if (pieces == [plain] and _MERE_WORDS.fullmatch(plain)) or self._reads_as(plain, pieces):
             return plain
         escaped = _STARTS_A_BLOCK.sub(r"\1\\", spell(pieces, _escape))
         return escaped if self._reads_as(escaped, pieces) else None

@@ -12,7 +12,8 @@ _DIRECTIVE = (
 )
 _TAG = r"</?[a-zA-Z][^<>]*>|&#?\w+;"
 _ADDRESS = r"https?://[^\s<>\"]*[\w/]"
-PLACEHOLDER = re.compile(rf"({_ADDRESS}|{_PROTECTED}|{_DIRECTIVE}|{_TAG}|\r?\n)")
+_FIRST_SIGN = r"(?=[^\w ]|http)"  # spares trying each pattern at each letter
+PLACEHOLDER = re.compile(rf"{_FIRST_SIGN}({_ADDRESS}|{_PROTECTED}|{_DIRECTIVE}|{_TAG}|\r?\n)")
 
 _UNNUMBERED = re.compile(r"%(?!\d+\$|[({%]|#@|\d+$|\w+%)|\{(?:[:!].*)?\}")
 
@@ -24,5 +25,7 @@ def placeholders(text: str) -> list[str]:
 def keeps_placeholders(source: str, translation: str) -> bool:
     """All of them and no others, and in their order those that take their values by position."""
     before, after = PLACEHOLDER.findall(source), PLACEHOLDER.findall(translation)
+    if before == after:
+        return True
     in_order = list(filter(_UNNUMBERED.match, before)) == list(filter(_UNNUMBERED.match, after))
     return in_order and sorted(before) == sorted(after)

@@ -10,6 +10,7 @@ from tfpivot.documents.placeholders import PLACEHOLDER, keeps_placeholders
 from tfpivot.documents.wrapping import wrap_points
 
 _TAG = re.compile(r"(</?g\d+>|<x\d+/>)")
+_NOTHING: Sequence[Piece] = ()
 _SPACES = (Role.WRAP, Role.BREAK)
 # Control characters, which XML cannot hold, and whatever else some program takes for a line's end.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x85\u2028\u2029\ufffe\uffff]")
@@ -27,16 +28,27 @@ class _Tag:
 class Stretch:
     """`text` is empty if there is nothing to translate."""
 
+    __slots__ = ("_after", "_before", "_keeps_order", "_tags", "_wraps", "pieces", "text")
+
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self.pieces = pieces
         self.text = ""
         if not any(map(str.isalpha, PLACEHOLDER.sub("", text_of(pieces)))):
             return
-        partners, self._keeps_order = _partners(pieces)
-        self._before, core, self._after = _without_edges(_merged(joined(pieces), partners))
         self._tags: dict[str, list[Code]] = {}
         self._wraps: list[tuple[int, list[Code]]] = []
+        if len(pieces) == 1 and isinstance(only := pieces[0], str) and only == only.strip():
+            self.text, self._before, self._after = only, _NOTHING, _NOTHING  # most are like this
+            return
+        partners = _partners(pieces)
+        self._before, core, self._after = _without_edges(_merged(joined(pieces), partners))
         self.text = "".join(self._spelled(core))
+        # Where a code's other half is elsewhere, only the source's order is known to be safe.
+        self._keeps_order = any(
+            (code.opens or code.closes) and code not in partners
+            for codes in self._tags.values()
+            for code in codes
+        )
 
     def restored(self, translation: str) -> list[Piece] | None:
         """The translation with its codes, or None if it has not kept its tags and placeholders."""
@@ -48,6 +60,8 @@ class Stretch:
             and self._keeps_structure(translation)
         ):
             return None
+        if not (self._tags or self._wraps):
+            return [*self._before, translation, *self._after]
         points = wrap_points(translation, [place / len(self.text) for place, _ in self._wraps])
         pieces, start = list(self._before), 0
         for point, (_, codes) in zip(points, self._wraps, strict=False):
@@ -91,6 +105,8 @@ class Stretch:
         return translation.strip()
 
     def _keeps_structure(self, translation: str) -> bool:
+        if not self._tags:
+            return True
         before = list(self._tags)
         after = [tag for tag in _TAG.findall(translation) if tag in self._tags]
         if self._keeps_order:
@@ -110,20 +126,17 @@ def _parents(tags: Sequence[str]) -> dict[str, str]:
     return parents
 
 
-def _partners(pieces: Sequence[Piece]) -> tuple[dict[Code, Code], bool]:
-    """Each paired code's other half, and whether any code has its other half elsewhere."""
+def _partners(pieces: Sequence[Piece]) -> dict[Code, Code]:
+    """Each paired code's other half."""
     partners: dict[Code, Code] = {}
     opened: list[Code] = []
-    unmatched = False
     for code in (piece for piece in pieces if isinstance(piece, Code)):
         if code.opens:
             opened.append(code)
         elif code.closes and opened and opened[-1].opens == code.closes:
             partners[code], partners[opened[-1]] = opened[-1], code
             opened.pop()
-        elif code.closes:
-            unmatched = True
-    return partners, unmatched or bool(opened)
+    return partners
 
 
 def _merged(pieces: Sequence[Piece], partners: dict[Code, Code]) -> list[str | _Tag]:

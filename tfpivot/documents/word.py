@@ -1,8 +1,6 @@
 """Word documents: the body, tables, text boxes, headers, footers, footnotes and endnotes."""
 
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,19 +10,11 @@ from lxml import etree
 from tfpivot.corpus.contents import Direction
 from tfpivot.documents.document import Code, Document, Piece, Role, Segment
 from tfpivot.documents.languages import is_right_to_left, language_tag
-from tfpivot.documents.xml_trees import (
-    XML,
-    ZIP_ERRORS,
-    Element,
-    XmlFile,
-    build,
-    copy_of,
-    local_name,
-    open_archive,
-    unreadable,
-)
+from tfpivot.documents.office import Package, unreadable
+from tfpivot.documents.xml_trees import XML, Element, build, copy_of, local_name
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_ID = f"{_W}id"
 _PARTS = re.compile(r"word/(document|header|footer|footnotes|endnotes)\d*\.xml")
 _CONTAINERS = ("hyperlink", "smartTag", "ins", "moveTo", "sdt", "sdtContent", "dir", "bdo")
 # Word works these out again, and they would cut words in two.
@@ -61,31 +51,17 @@ class _Text(NamedTuple):
 
 
 def read(name: str, content: bytes) -> Document:
-    with open_archive(name, content) as archive:
-        try:
-            entries = [(entry, archive.read(entry)) for entry in archive.infolist()]
-        except ZIP_ERRORS as error:
-            raise unreadable(name, error) from None
-    parts = {
-        entry.filename: XmlFile(f"{name} ({entry.filename})", data)
-        for entry, data in entries
-        if _PARTS.fullmatch(entry.filename)
-    }
-    if not any(part.root.tag == f"{_W}document" for part in parts.values()):
+    package = Package(name, content)
+    roots = [package.root(path) for path in package.parts if _PARTS.fullmatch(path)]
+    if not any(root.tag == f"{_W}document" for root in roots):
         raise unreadable(name, "it holds no Word document, or one saved as Strict Open XML")
-    paragraphs = [
-        _Paragraph(element) for part in parts.values() for element in part.root.iter(f"{_W}p")
-    ]
+    paragraphs = [_Paragraph(element) for root in roots for element in root.iter(f"{_W}p")]
 
     def write(direction: Direction) -> bytes:
         right_to_left = is_right_to_left(direction[1])
         for paragraph in paragraphs:
             paragraph.rewrite(language_tag(direction[1]), right_to_left)
-        output = io.BytesIO()
-        with zipfile.ZipFile(output, "w") as archive:
-            for entry, data in entries:
-                archive.writestr(entry, bytes(parts.get(entry.filename, data)))
-        return output.getvalue()
+        return bytes(package)
 
     return Document(name, [p.segment for p in paragraphs if p.segment.source], write)
 
@@ -151,6 +127,10 @@ def _items(parent: Element) -> Iterator[_Text | Code]:
             yield Code(child, opens=name)
             yield from _items(child)
             yield Code(child, closes=name)
+        elif name.endswith("Start"):  # of a bookmark, or of what a comment is about
+            yield Code(_Kept(child, None), opens=name.removesuffix("Start") + child.get(_ID, ""))
+        elif name.endswith("End"):
+            yield Code(_Kept(child, None), closes=name.removesuffix("End") + child.get(_ID, ""))
         elif name not in ("pPr", *_DROPPED):
             yield Code(_Kept(child, None), _ROLES.get(name, Role.MARKUP))
 

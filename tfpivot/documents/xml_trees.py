@@ -1,9 +1,6 @@
-"""XML, alone or in a zip archive. No DTD, entity or other file is ever loaded."""
+"""XML files, edited in place. No DTD, entity or other file is ever loaded."""
 
-import io
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from typing import Any
@@ -12,13 +9,11 @@ from lxml import etree
 
 from tfpivot.documents.document import Code, Piece
 from tfpivot.documents.encoding import decode
-from tfpivot.documents.limits import MAX_UNZIPPED_BYTES
 from tfpivot.errors import UserError
 
 Element = Any
 
 XML = "{http://www.w3.org/XML/1998/namespace}"
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*\?>\s*)?")
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']([-\w.]+)""")
@@ -72,21 +67,3 @@ def build(parent: Element, pieces: Iterable[Piece], add: Callable[[Element, Piec
             opened.pop()
         else:
             add(opened[-1], piece)
-
-
-def open_archive(name: str, content: bytes) -> zipfile.ZipFile:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-    except (*ZIP_ERRORS, ValueError) as error:
-        raise unreadable(name, error) from None
-    # zipfile gives no more of an entry than the size that it states.
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNZIPPED_BYTES:
-        raise UserError(f"{name}: it unzips to over {MAX_UNZIPPED_BYTES // 10**6} MB. Split it.")
-    return archive
-
-
-def unreadable(name: str, reason: object) -> UserError:
-    return UserError(
-        f"{name}: not a readable Office file ({reason}). Save it again as .docx or .xlsx, without "
-        "a password."
-    )
