@@ -9,6 +9,7 @@ from collections import Counter
 
 import regex
 
+LONGEST = 8  # letters, where a small letter follows; else it is shorter than most words
 MOST = 500
 EVIDENCE_NEEDED = 5.0  # nats against "this word merely ended a sentence each time"
 WORDS_FOR_ENDINGS = 1500  # with fewer, an unseen ending says little
@@ -43,8 +44,9 @@ def learn_abbreviations(
     def is_abbreviation(word: str) -> bool:
         at_end = final[word] + final[word.capitalize()]
         evidence = -inner[word] * math.log(inner_share) - before_small[word] * math.log(small_share)
+        goes_on = before_small[word] > 0 and small_share < 0.5
         return (
-            len(word) <= longest
+            len(word) <= (LONGEST if goes_on else longest)
             and inner[word] >= 0.6 * counts[word]
             and at_end <= (1 - inner_share) * inner[word] / 3
             and evidence >= EVIDENCE_NEEDED

@@ -5,8 +5,8 @@ import enum
 import tensorflow as tf
 
 from tfpivot.text import ops
-from tfpivot.text.characters import CAPITAL, SMALL_LETTER
-from tfpivot.text.marks import CAPITALS, SYMBOL, TAG, TERM_END, TERM_START
+from tfpivot.text.characters import CAPITAL, SMALL_LETTER, ranges
+from tfpivot.text.marks import CAPITALS, SPAN_END, SPAN_START, SYMBOL, TAG
 from tfpivot.text.profile import Profile, word_pattern
 from tfpivot.text.typography import has_terminal
 
@@ -15,7 +15,7 @@ SENTENCE_WORDS = 4  # fewer, with no terminal, are a fragment, which needs no ca
 
 _OPENING = rf"^[\pP {TAG}{SYMBOL}]*"
 _NO_SMALL = r"(?:\P{Ll}|ß)*"
-_STRESS = TERM_START + CAPITALS + TERM_END
+_STRESS = SPAN_START + CAPITALS + SPAN_END
 _WITHOUT_TONOS = str.maketrans("άέήίόύώ", "αεηιουω")  # Greek capitals leave it out
 
 
@@ -30,9 +30,9 @@ class Style(enum.IntEnum):
 class Casing(tf.Module):
     """One language's use of capitals. It works on skeletons, so spans keep their own."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, copies_names: bool = False) -> None:
         super().__init__()
-        self._profile = profile
+        self._profile, self._copies_names = profile, copies_names
         self._word = word_pattern(profile.letter_marks)
         forms = tf.constant(profile.words, tf.string)
         keys = [key.decode() for key in self._key(forms).numpy()]
@@ -44,8 +44,8 @@ class Casing(tf.Module):
         )
 
     def read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The texts as training would have had them, and each one's style. An acronym becomes a
-        term to copy, and a word stressed by capitals gets a term on each side."""
+        """The texts as training would have had them, and each one's style. Unknown acronyms
+        and names are marked as spans, and a word stressed by capitals gets one on each side."""
 
         def as_typed() -> tuple[tf.Tensor, tf.Tensor]:
             return texts, tf.zeros_like(texts, tf.int32)
@@ -56,6 +56,8 @@ class Casing(tf.Module):
             unusual = ops.contains(texts, r"\p{Lu}")
         else:
             unusual = ops.contains(texts, r"\p{Lu}\pM*\p{Lu}|^\PL*\p{Ll}")
+            if self._copies_names:
+                unusual |= ops.contains(texts, r"\pL.*\p{Lu}")
             unusual |= ~self._has_long_small_word(texts)
         return ops.if_any(unusual, lambda: self._read(texts), as_typed)
 
@@ -63,7 +65,16 @@ class Casing(tf.Module):
         styled = tf.not_equal(styles, Style.AS_TYPED) | ops.contains(texts, CAPITALS)
         return ops.if_any(styled, lambda: self._write(texts, styles), lambda: texts)
 
-    def with_small_start(self, texts: tf.Tensor) -> tf.Tensor:
+    def write_terms(self, terms: tf.Tensor, styles: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
+        """A glossary's terms in their sentences' styles. `opens`: the term starts a sentence."""
+        styles = tf.where(tf.equal(styles, Style.SMALL_START), int(Style.AS_TYPED), styles)
+        styles = tf.where(tf.equal(styles, Style.CAPITAL_START), int(Style.AS_TYPED), styles)
+        if self._profile.capital_starts:
+            opens &= tf.equal(styles, Style.AS_TYPED) & ~ops.matches(terms, r"\p{Ll}+\p{Lu}.*")
+            styles = tf.where(opens, int(Style.CAPITAL_START), styles)
+        return self.write(terms, styles)
+
+    def _with_small_start(self, texts: tf.Tensor) -> tf.Tensor:
         """But for a first word that has a capital wherever it stands."""
         if not self._profile.has_case:
             return texts
@@ -94,9 +105,17 @@ class Casing(tf.Module):
         stressed = in_capitals & ~folded & (length > 2)
         read = tf.where(folded, ordinary, words)
         read = tf.where(stressed, tf.strings.join([_STRESS, ordinary, _STRESS]), read)
+        marked = tf.strings.join([SPAN_START, words, SPAN_END])
         acronym = in_capitals & ~known & (length <= LONGEST_ACRONYM)
-        read = tf.where(acronym, tf.strings.join([TERM_START, words, TERM_END]), read)
-        texts = ops.rewrite(found.replaced(read), (f"{_STRESS}([ ,-]*){_STRESS}", r"\1"))
+        read = tf.where(acronym, marked, read)
+        if self._copies_names:
+            read = tf.where(_are_names(found, ~known & ~folded), _marked_name(words), read)
+        seen = ops.matches(words, f"[{ranges(profile.characters + profile.apostrophes)}]*")
+        texts = ops.rewrite(
+            found.replaced(tf.where(seen, read, marked)),
+            (f"{_STRESS}([ ,-]*){_STRESS}", r"\1"),
+            (rf"(\pL){SPAN_END} {SPAN_START}(\pL)", r"\1 \2"),
+        )
         if profile.capital_starts:
             sentence = has_terminal(texts) | (found.count(length > 0) >= SENTENCE_WORDS)
             capital = sentence & (restyled | small_start | ops.matches(texts, f"{_STRESS}.*"))
@@ -108,7 +127,7 @@ class Casing(tf.Module):
         has_known_word = words.count(ops.characters(usual) > 1) > 0
         capitals &= has_known_word | ops.contains(texts, rf"(?:\pL\PL*){{{LONGEST_ACRONYM + 1}}}")
 
-        raised = ops.matches(words.spans, r"\p{Lu}.*") & (words.place > 0)
+        raised = ops.matches(words.spans, r"\p{Lu}(?:\pM*\p{Ll}.*)?") & (words.place > 0)
         small_words = words.count(ops.matches(words.spans, r"\p{Ll}.*"))
         if self._profile.words:
             raised_words = words.count(raised & ops.matches(usual, r"\p{Ll}.*"))
@@ -127,7 +146,7 @@ class Casing(tf.Module):
         return tf.where(capitals, int(Style.CAPITALS), tf.where(title, int(Style.TITLE), styles))
 
     def _write(self, texts: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
-        texts = tf.where(tf.equal(styles, Style.SMALL_START), self.with_small_start(texts), texts)
+        texts = tf.where(tf.equal(styles, Style.SMALL_START), self._with_small_start(texts), texts)
         first_letters = rf"(^|[ \p{{Ps}}\p{{Pi}}\p{{Pd}}\x22¿¡{TAG}])({SMALL_LETTER})"
         for style, marked in {
             Style.CAPITALS: tf.strings.join([CAPITALS, texts]),
@@ -162,3 +181,15 @@ class Casing(tf.Module):
         if self._profile.dotless_i:
             texts = ops.rewrite(texts, ("I", "ı"))
         return tf.strings.lower(ops.rewrite(texts, ("İ", "i")), "utf-8")
+
+
+def _are_names(words: ops.Found, unknown: tf.Tensor) -> tf.Tensor:
+    """A sentence's first word has its capital anyway, so it counts only before another name."""
+    possible = unknown & ops.matches(words.spans, r"\p{Lu}\pM*\p{Ll}.*")
+    inner = possible & (words.place > 0)
+    return inner | (possible & tf.pad(inner, [[0, 1]])[1:])
+
+
+def _marked_name(words: tf.Tensor) -> tf.Tensor:
+    """An ending after an apostrophe is for the network."""
+    return ops.rewrite(words, ("^[^'’]+", rf"{SPAN_START}\0{SPAN_END}"))

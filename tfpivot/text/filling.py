@@ -3,19 +3,24 @@
 import tensorflow as tf
 
 from tfpivot.text import marks, ops
-from tfpivot.text.characters import SPACED_LETTER, UNSPACED_SCRIPTS
-from tfpivot.text.marks import ADDRESS, CAPITALS, GLUE_LEFT, GLUE_RIGHT, HIDDEN, SEPARATOR
-from tfpivot.text.slots import SLOTS
+from tfpivot.text.characters import SPACED_LETTER
+from tfpivot.text.marks import ADDRESS, CAPITALS, CUT, GLUE_LEFT, GLUE_RIGHT, HIDDEN
+from tfpivot.text.slots import ANY_SLOT, SLOTS
 from tfpivot.text.slotting import Slotted
 from tfpivot.text.typography import single_spaced
 
-ANY_SLOT = f"[{''.join(SLOTS)}]"
 UNKNOWN_WORD = "<unk>"  # what a vocabulary of words writes; it is no tag
 
-_NUMBERS = marks.NUMBER + marks.SMALL_NUMBER
 _GLUE = f"[{GLUE_LEFT}{GLUE_RIGHT}]"
-# A word or, in a script without spaces, a letter.
-_UNIT = rf"[^\pP ]*?[{UNSPACED_SCRIPTS}]\pM*|[^ ]*[\pL\pN\pM]"
+_VALUES = marks.NUMBER + marks.NAME + marks.TERM + ADDRESS
+_LINK = rf"{CAPITALS}*[^ \pL\pN{HIDDEN}]?{CAPITALS}*"
+# Nothing may run into a span and so change it. The first is there twice, since matches overlap.
+_KEEPING_APART = [
+    *2 * [(rf"([{_VALUES}\pN]{_LINK})([{_VALUES}])", r"\1 \2")],
+    (rf"([{_VALUES}]{_LINK})(\pN)", r"\1 \2"),
+    (rf"({SPACED_LETTER}[.{CAPITALS}-]*)({ADDRESS})", r"\1 \2"),
+    (rf"({ADDRESS}[.,{CAPITALS}]*)({SPACED_LETTER}|[\pN/-])", r"\1 \2"),
+]
 
 
 def settle_slots(
@@ -24,7 +29,7 @@ def settle_slots(
     """The translations with no slot twice and none invented, and which slots they lack."""
     found, kinds = ops.find_protected(translations, pattern)
     written = found.spans[:, None]
-    is_number = ops.is_one_of(kinds, _NUMBERS)
+    is_number = ops.is_one_of(kinds, marks.NUMBERS)
 
     exact = tf.equal(tf.gather(source.anchors, found.row), written)
     exact &= tf.equal(tf.cumsum(tf.cast(exact, tf.int32), 1), 1)
@@ -50,7 +55,8 @@ def settle_slots(
     keep |= tf.equal(found.spans, UNKNOWN_WORD)
 
     slots = tf.strings.reduce_join(tf.where(chosen, SLOTS, ""), 1)
-    settled = found.replaced(tf.where(slots != "", slots, tf.where(keep, found.spans, " ")))
+    settled = found.replaced(tf.where(slots != "", slots, tf.where(keep, found.spans, CUT)))
+    settled = ops.rewrite(settled, (f"[ {CUT}]*{CUT}([.,;:!?](?: |$))", r"\1"), (CUT, " "))
     return single_spaced(settled), missing & tf.equal(found.count(chosen), 0)
 
 
@@ -58,35 +64,6 @@ def _rank(chosen: tf.Tensor, found: ops.Found) -> tf.Tensor:
     """How many chosen spans come before each span in its own text."""
     before = tf.cumsum(tf.cast(chosen, tf.int32), exclusive=True)
     return before - tf.gather(before, tf.range(tf.size(found.row, tf.int64)) - found.place)
-
-
-def insert_slots(translations: tf.Tensor, sentences: tf.Tensor, missing: tf.Tensor) -> tf.Tensor:
-    """Each missing slot goes as far through the translation as it stood through the source."""
-    stretches = ops.split(ops.rewrite(sentences, (ANY_SLOT, SEPARATOR)))
-    units = tf.strings.length(ops.rewrite(stretches.values, (_UNIT, "x"), ("[^x]", "")))
-    cells = tf.stack([stretches.row, stretches.place], 1)
-    units = tf.scatter_nd(cells, units, tf.stack([stretches.rows, len(SLOTS) + 1]))
-    share = tf.cumsum(units, 1)[:, :-1] / tf.maximum(tf.reduce_sum(units, 1, keepdims=True), 1)
-
-    words = ops.split(ops.rewrite(translations, (_UNIT, rf"\0{SEPARATOR}")))
-    last = words.count(words.place > 0)[:, None]
-    place = tf.cast(tf.round(share * tf.cast(last, share.dtype)), tf.int32)
-    # A pair of tags must not close on nothing.
-    previous = tf.pad(place[:, :-1], [[0, 0], [1, 0]], constant_values=-1)
-    place = tf.minimum(tf.where(units[:, :-1] > 0, tf.maximum(place, previous + 1), place), last)
-    word = tf.cumsum(last + 1, exclusive=True) + place
-    inserts = tf.strings.unsorted_segment_join(
-        tf.reshape(tf.where(missing, [f" {slot}{marks.CUT}" for slot in SLOTS], ""), [-1]),
-        tf.reshape(word, [-1]),
-        tf.size(words.values),
-    )
-    inserted = ops.rewrite(
-        words.joined(inserts + words.values),
-        (rf"([{UNSPACED_SCRIPTS}]) ({ANY_SLOT})", r"\1\2"),
-        (rf"{marks.CUT}([.,;:!?\p{{Pe}}{UNSPACED_SCRIPTS}。，])", r"\1"),
-        (marks.CUT, " "),
-    )
-    return single_spaced(inserted)
 
 
 def hide_fillings(translations: tf.Tensor, source: Slotted) -> tuple[tf.Tensor, tf.Tensor]:
@@ -99,21 +76,11 @@ def hide_fillings(translations: tf.Tensor, source: Slotted) -> tuple[tf.Tensor, 
         cells, tf.where(tf.equal(kinds, marks.TAG)), tf.where(tf.equal(source.kinds, marks.TAG))
     )
     fillings = tf.gather_nd(source.fillings, cells)
-    stress = ops.rewrite(fillings, (f"[^{CAPITALS}]+", ""))
-    skeletons = found.replaced(kinds + stress)
-    # Nothing may run into a span and so change it.
-    value = rf"[{marks.NUMBER}{marks.NAME}{ADDRESS}\pN]"
-    apart = (rf"({value}[^ \pL{HIDDEN}\pN]?)([{marks.NUMBER}{marks.NAME}{ADDRESS}])", r"\1 \2")
-    skeletons = ops.rewrite(
-        skeletons,
-        apart,
-        apart,  # neighbouring matches overlap
-        (rf"([{marks.NUMBER}{marks.NAME}][^ \pL{HIDDEN}\pN]?)(\pN)", r"\1 \2"),
-        (rf"({SPACED_LETTER}[.-]?)({ADDRESS})", r"\1 \2"),
-        (rf"({ADDRESS}[.,]?)({SPACED_LETTER}|\pN|[/-])", r"\1 \2"),
+    spans = ops.rewrite(fillings, (f"{_GLUE}|{CAPITALS}", ""))
+    visible = spans != ""
+    left, stress, right = (
+        ops.rewrite(fillings, (f"[^{mark}]+", "")) for mark in (GLUE_LEFT, CAPITALS, GLUE_RIGHT)
     )
-    return skeletons, ops.rewrite(fillings, (CAPITALS, ""))
-
-
-def fill(skeletons: tf.Tensor, spans: tf.Tensor) -> tf.Tensor:
-    return ops.rewrite(ops.show(skeletons, spans), (f" *{GLUE_LEFT}|{GLUE_RIGHT} *", ""))
+    skeletons = found.replaced(tf.strings.join([left, tf.where(visible, kinds, ""), stress, right]))
+    glued = (f" *{GLUE_LEFT}|{GLUE_RIGHT} *", "")
+    return ops.rewrite(skeletons, glued, *_KEEPING_APART), spans[visible]

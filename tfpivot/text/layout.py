@@ -11,13 +11,15 @@ from tfpivot.text.characters import (
     UNSPACED_SCRIPTS,
     escaped,
 )
-from tfpivot.text.marks import BREAK, CUT, SEPARATOR, SMALL_NUMBER, SYMBOL, TAG
+from tfpivot.text.marks import BREAK, CUT, HIDDEN, SEPARATOR, SMALL_NUMBER, SYMBOL, TAG
 from tfpivot.text.profile import Profile
 from tfpivot.text.sentence_rules import sentence_rules
 from tfpivot.text.span_patterns import span_pattern
 
 _UNSPACED_END = f"[{UNSPACED_SCRIPTS}\u3000-\u303f\uff00-\uff65]"
 _FULL_WIDTH_END = "[。！？，；：、][\\p{Pe}\\p{Pf}]*"
+# Spares many rounds of halving.
+_CROWDED = (f"(?:[^{HIDDEN}{CUT}]*[{HIDDEN}]){{32}}", rf"\0{CUT}")
 
 
 def cut_into_sentences(texts: tf.Tensor, profile: Profile) -> tuple[tf.Tensor, tf.Tensor]:
@@ -25,7 +27,7 @@ def cut_into_sentences(texts: tf.Tensor, profile: Profile) -> tuple[tf.Tensor, t
     texts = ops.rewrite(texts, (f"[{CONTROLS}]", ""))
     found, kinds = ops.find_protected(texts, span_pattern(profile.letter_marks))
     meaningless = "".join(mark for mark in FORMATTERS if mark not in profile.characters)
-    rules = [(f"[{meaningless}]", ""), *sentence_rules(profile)]
+    rules = [(f"[{meaningless}]", ""), *sentence_rules(profile), _CROWDED]
     return ops.rewrite(found.replaced(kinds), *rules), found.spans
 
 

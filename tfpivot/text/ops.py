@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import tensorflow as tf
 
 from tfpivot.text.characters import Rule
-from tfpivot.text.marks import ADDRESS, HIDDEN, SEPARATOR
+from tfpivot.text.marks import ADDRESS, HIDDEN, SEPARATOR, SPAN_END, SPAN_START
 from tfpivot.text.span_patterns import kind_patterns
 
 T = TypeVar("T")
@@ -95,12 +95,11 @@ def find(texts: tf.Tensor, pattern: str) -> Found:
 
 def find_protected(texts: tf.Tensor, pattern: str) -> tuple[Found, tf.Tensor]:
     """The spans of a `span_pattern`, and the mark of each one's kind."""
-    opening, closing = "\x1a", "\x1b"
     marked = rewrite(
         texts,
-        (pattern, rf"\1{opening}\2{closing}"),
-        (opening + closing, ""),
-        (f"[{opening}{closing}]", SEPARATOR),
+        (pattern, rf"\1{SPAN_START}\2{SPAN_END}"),
+        (SPAN_START + SPAN_END, ""),
+        (f"[{SPAN_START}{SPAN_END}]", SEPARATOR),
     )
     found = between_separators(marked)
     kinds = [(f"^(?:{kind})$", mark) for mark, kind in kind_patterns().items()]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfpivot.text import filling, layout, ops, typography
+from tfpivot.text import filling, layout, marks, ops, placing, typography
 from tfpivot.text.casing import Casing, Style
-from tfpivot.text.marks import CUT
+from tfpivot.text.characters import QUOTES
 from tfpivot.text.profile import Profile
-from tfpivot.text.slots import SLOTS
+from tfpivot.text.slots import ANY_SLOT, SLOTS
 from tfpivot.text.slotting import Slotted, give_slots
 from tfpivot.text.span_patterns import PLACEHOLDER_HINT, span_pattern
 
@@ -83,7 +83,11 @@ class TextProcessor(tf.Module):
         self._source, self._target = source, target
         self._count_tokens, self._most_tokens = count_tokens, most_tokens
         self._with_slots, self._mark_terms = with_slots, mark_terms
-        self._source_case, self._target_case = Casing(source), Casing(target)
+        # Into another script, a name is for the network to spell.
+        self._source_case = Casing(
+            source, source.names_stand_out and source.script == target.script
+        )
+        self._target_case = Casing(target)
         # In a closure, so that saving the module does not save each of them once more.
         read = tf.function(self._read, [_STRINGS], autograph=False)
         restore = tf.function(self._restore, [_ALTERNATIVES, _SENTENCES], autograph=False)
@@ -111,7 +115,7 @@ class TextProcessor(tf.Module):
         skeletons, spans = layout.cut_into_sentences(texts, self._source)
 
         def cut(_: tf.Tensor, skeletons: tf.Tensor, pieces: Pieces, __: Sentences) -> tuple:
-            parts = ops.split(skeletons, CUT)
+            parts = ops.split(skeletons, marks.CUT)
             framed = ops.show(layout.frame(parts.values, self._source), spans)
             before, typed, after = tf.unstack(tf.reshape(framed, [-1, 3]), axis=1)
             with_sentence = tf.where(typed != "")
@@ -142,12 +146,22 @@ class TextProcessor(tf.Module):
         return Reading(texts, pieces, sentences, text_of, clean)
 
     def _prepare(self, typed: tf.Tensor) -> Sentences:
-        found, kinds = ops.find_protected(typed, span_pattern(self._source.letter_marks))
-        skeletons = typography.as_in_training(found.replaced(kinds), self._source)
-        skeletons, styles = self._source_case.read(skeletons)
+        pattern = span_pattern(self._source.letter_marks)
+        found, kinds = ops.find_protected(typed, pattern)
+        spans = found.spans
         if self._mark_terms:
-            skeletons = self._mark_terms(skeletons)
-        slotted = give_slots(skeletons, found.spans, self._source, self._with_slots)
+            # A term may hold a number, so plain ones are hidden only once the terms are marked.
+            plain = ops.is_one_of(kinds, marks.NUMBERS) & ops.matches(spans, "[A-Z0-9.,-]+")
+            skeletons = found.replaced(tf.where(plain, spans, kinds))
+            marked = self._mark_terms(typography.as_in_training(skeletons, self._source))
+            found, kinds = ops.find_protected(marked, pattern)
+            spans = ops.show(found.spans, spans[~plain])
+            spans = ops.rewrite(spans, (f"[{marks.TERM_START}{marks.TERM_END}]", ""))
+            skeletons = found.replaced(kinds)
+        else:
+            skeletons = typography.as_in_training(found.replaced(kinds), self._source)
+        skeletons, styles = self._source_case.read(skeletons)
+        slotted = give_slots(skeletons, spans, self._source, self._with_slots)
         return Sentences(typed, ops.contains(slotted.sentences, r"\pL"), styles, slotted)
 
     def _too_long(self, sentences: Sentences) -> tf.Tensor:
@@ -169,19 +183,34 @@ class TextProcessor(tf.Module):
             texts = typography.without_added_stop(texts, source.sentences)
         eventful = (source.counts > 0) | tf.not_equal(styles, Style.AS_TYPED)
         eventful |= ops.contains(texts, PLACEHOLDER_HINT) | tf.equal(texts, "")
+        eventful |= ops.contains(source.sentences, f"[{QUOTES}]")
 
         def finish() -> tf.Tensor:
             pattern = span_pattern(self._target.letter_marks)
             settled, missing = filling.settle_slots(texts, source, pattern, self._with_slots)
             whole = ops.if_any(
                 missing,
-                lambda: filling.insert_slots(settled, source.sentences, missing),
+                lambda: placing.insert_slots(settled, source.sentences, missing),
                 lambda: settled,
             )
             skeletons, spans = filling.hide_fillings(whole, source)
-            filled = filling.fill(self._target_case.write(skeletons, styles), spans)
+            if quotes := self._target.quotes or self._source.quotes:
+                skeletons = placing.restore_quotes(skeletons, source.sentences, quotes)
+            if self._mark_terms:
+                spans = self._styled_terms(skeletons, spans, styles, source)
+            filled = ops.show(self._target_case.write(skeletons, styles), spans)
             # Better the sentence untranslated than lost.
-            lost = needs_search & ops.matches(settled, f"(?:{filling.ANY_SLOT}| )*")
+            lost = needs_search & ops.matches(settled, f"(?:{ANY_SLOT}| )*")
             return tf.where(lost, typed, filled)
 
         return tf.reshape(ops.if_any(eventful, finish, lambda: texts), shape)
+
+    def _styled_terms(
+        self, skeletons: tf.Tensor, spans: tf.Tensor, styles: tf.Tensor, source: Slotted
+    ) -> tf.Tensor:
+        hidden = ops.find(skeletons, f"[{marks.HIDDEN}]")
+        opening = ops.matches(skeletons, rf"\pP*{marks.TERM}.*")
+        opening &= typography.has_terminal(source.sentences) & (styles != Style.SMALL_START)
+        opens = tf.gather(opening, hidden.row) & tf.equal(hidden.place, 0)
+        styled = self._target_case.write_terms(spans, tf.gather(styles, hidden.row), opens)
+        return tf.where(tf.equal(hidden.spans, marks.TERM), styled, spans)

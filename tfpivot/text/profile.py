@@ -33,6 +33,8 @@ SHORTEST_LIMIT = 150  # characters; a sentence this short is never cut for its l
 class Profile:
     characters: str = ""
     """Those that the network has seen."""
+    script: str = ""
+    """Of most letters, as the first word of their Unicode names."""
     letter_marks: str = ""
     """Digits and signs that are letters in this language."""
     apostrophes: str = "'"
@@ -45,6 +47,8 @@ class Profile:
     capital_starts: bool = False
     """Whether sentences start with a capital."""
     rare_words_capitalised: bool = False
+    names_stand_out: bool = False
+    """Whether a capitalised word that is not among `words` is most likely a name."""
     dotless_i: bool = False
     words: list[str] = field(default_factory=list)
     """In their usual case, the commonest first."""
@@ -106,17 +110,20 @@ def _from_lines(lines: list[str], pieces: Sequence[str]) -> Profile:
     abbreviations, short_words = learn_abbreviations(lines, counts, starters)
     has_case = _has_case(characters)
     rare = [form for form in inner if counts[form.lower()] == 1]
+    rare_words_capitalised = sum(map(_capitalised, rare)) > len(rare) / 2
     ending = regex.compile(rf"[{terminals()}፡]\P{{L}}*$")
     lengths = sorted(map(len, lines))
     return Profile(
         characters=_seen(characters, pieces),
+        script=_main_script(characters),
         letter_marks=letter_marks,
         apostrophes=_apostrophes(characters),
         quotes=_quotes(text),
         has_case=has_case,
         uses_capitals=sum(map(_capitalised, first + inner)) > len(counts) / 500,
         capital_starts=sum(n for form, n in first.items() if _capitalised(form)) > len(lines) / 2,
-        rare_words_capitalised=sum(map(_capitalised, rare)) > len(rare) / 2,
+        rare_words_capitalised=rare_words_capitalised,
+        names_stand_out=has_case and not rare_words_capitalised,
         dotless_i=characters["ı"] > characters["i"] / 20,
         words=_usual_forms(counts, inner) if has_case else [],
         starters=starters,
@@ -164,11 +171,16 @@ def _has_case(characters: Counter[str]) -> bool:
     return small > sum(count for character, count in characters.items() if character.isalpha()) / 2
 
 
+def _script(character: str) -> str:
+    return unicodedata.name(character, "?").split()[0]
+
+
+def _main_script(characters: Counter[str]) -> str:
+    return next((_script(c) for c, _ in characters.most_common() if c.isalpha()), "")
+
+
 def _seen(characters: Counter[str], pieces: Sequence[str]) -> str:
     """Also the vocabulary's letters of the same scripts, which an earlier run may have taught."""
-
-    def script(character: str) -> str:
-        return unicodedata.name(character, "?").split()[0]
 
     total = characters.total()
     seen = {
@@ -179,8 +191,8 @@ def _seen(characters: Counter[str], pieces: Sequence[str]) -> str:
     }
     commonest_quote = max(characters[mark] for mark in QUOTES)
     seen -= {mark for mark in QUOTES if characters[mark] < commonest_quote / 20}
-    scripts = set(map(script, filter(str.isalpha, seen)))
-    seen |= {c for c in set("".join(pieces)) if c.isalpha() and script(c) in scripts}
+    scripts = set(map(_script, filter(str.isalpha, seen)))
+    seen |= {c for c in set("".join(pieces)) if c.isalpha() and _script(c) in scripts}
     other_case = {c.swapcase() for c in seen if len(c.swapcase()) == 1}
     if "ı" in seen:
         seen.add("İ")

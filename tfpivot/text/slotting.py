@@ -15,7 +15,7 @@ from tfpivot.text.characters import (
     escaped,
     ranges,
 )
-from tfpivot.text.marks import GLUE_LEFT, GLUE_RIGHT, HIDDEN, TERM_END, TERM_START, UNSPACED
+from tfpivot.text.marks import GLUE_LEFT, GLUE_RIGHT, HIDDEN, SPAN_END, SPAN_START, UNSPACED
 from tfpivot.text.profile import Profile
 from tfpivot.text.slots import SLOTS
 from tfpivot.text.typography import single_spaced
@@ -24,6 +24,7 @@ from tfpivot.text.typography import single_spaced
 STAND_INS = ("23", "45", "67", "89", "32", "54", "76", "98")
 LONGEST_NUMBER = 4  # that such a network reads as it is
 
+_UNITS = "[mkµμ]g|mcg|m[lL]|[kcm]m|[kMG]B|[kMG]Hz|kWh?"  # the same in most languages
 _ORDERED = marks.TAG + marks.BREAK + marks.CAPITALS
 _APART = rf"[{marks.SET_APART}{marks.CAPITALS}\pP\pS\p{{Co}}]"
 
@@ -42,7 +43,7 @@ class Slotted(NamedTuple):
 def give_slots(
     skeletons: tf.Tensor, spans: tf.Tensor, profile: Profile, with_slots: bool
 ) -> Slotted:
-    """Hidden spans, marked terms and unseen characters all take slots."""
+    """Hidden spans, marked ones and unseen characters all take slots."""
     known = profile.characters + profile.apostrophes + "".join(profile.quotes) + " .,"
     seen = ranges(known)
 
@@ -64,17 +65,21 @@ def _marking_rules(seen: str, letter_marks: str) -> list[Rule]:
     word = rf"{letter}*{unseen}{inner}"
     return [
         (
-            rf"{TERM_START}([^{TERM_END}]*){TERM_END}"
+            rf"{SPAN_START}([^{SPAN_END}]*){SPAN_END}"
             rf"|([{HIDDEN}]|{word}(?:(?:,? )?{word})*|[^{seen}\x00-\x1f]\pM*)",
-            rf"{TERM_START}\1\2{TERM_END}",
+            rf"{SPAN_START}\1\2{SPAN_END}",
+        ),
+        (
+            rf"([{marks.NUMBERS}]){SPAN_END}( ?(?:{_UNITS}))($|[^\pL\pM{SPAN_START}])",
+            rf"\1\2{SPAN_END}\3",
         ),
         # What belongs together takes one slot: "%s/%d", "<b>5".
-        (f"{TERM_END}([^ \\pL{TERM_START}]?){TERM_START}", r"\1"),
-        (f"({BEFORE_LEANING}){TERM_START}({_APART})", rf"\1 {TERM_START}{GLUE_LEFT}\2"),
-        (f"({_APART}){TERM_END}({AFTER_LEANING})", rf"\1{GLUE_RIGHT}{TERM_END} \2"),
-        (f"([{UNSPACED_SCRIPTS}]{TERM_START})({marks.TAG})", rf"\1{UNSPACED}\2"),
-        (f"({marks.TAG})({TERM_END}[{UNSPACED_SCRIPTS}])", rf"\1{UNSPACED}\2"),
-        (f"[{TERM_START}{TERM_END}]", marks.SEPARATOR),
+        (f"{SPAN_END}([^ \\pL{SPAN_START}]?){SPAN_START}", r"\1"),
+        (f"({BEFORE_LEANING}){SPAN_START}({_APART})", rf"\1 {SPAN_START}{GLUE_LEFT}\2"),
+        (f"({_APART}){SPAN_END}({AFTER_LEANING})", rf"\1{GLUE_RIGHT}{SPAN_END} \2"),
+        (f"([{UNSPACED_SCRIPTS}]{SPAN_START})({marks.TAG})", rf"\1{UNSPACED}\2"),
+        (f"({marks.TAG})({SPAN_END}[{UNSPACED_SCRIPTS}])", rf"\1{UNSPACED}\2"),
+        (f"[{SPAN_START}{SPAN_END}]", marks.SEPARATOR),
     ]
 
 
@@ -83,8 +88,8 @@ def _slotted(found: ops.Found, hidden: tf.Tensor, with_slots: bool) -> Slotted:
         found.spans,
         (f"^.*[{_ORDERED}].*$", marks.TAG),
         (f"^.*{marks.ADDRESS}.*$", marks.ADDRESS),
-        (f"^[{marks.NUMBER}{marks.SMALL_NUMBER}]$", marks.NUMBER),
-        (f"^(?:{_APART}|[\\pM{GLUE_LEFT}{GLUE_RIGHT}])*$", marks.SYMBOL),
+        (f"^[{marks.NUMBERS}]$", marks.NUMBER),
+        (rf"^[{marks.SYMBOL}\pP\pS\pM\p{{Co}}{GLUE_LEFT}{GLUE_RIGHT}]*$", marks.SYMBOL),
         (f"^(?:[^{HIDDEN}]|..+)$", marks.NAME),
     )
     fillings = ops.rewrite(

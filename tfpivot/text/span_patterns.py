@@ -5,7 +5,7 @@ A repeat that may fail late is bounded, so that no text makes the search for spa
 
 from tfpivot.text import marks
 from tfpivot.text.characters import SPACES, UNSPACED_SCRIPTS, pictographs
-from tfpivot.text.slots import SLOTS
+from tfpivot.text.slots import ANY_SLOT
 
 _NOT_IN_URL = (
     rf'{SPACES}{UNSPACED_SCRIPTS}<>"“”„«»`\p{{Co}}\x00-\x1f' + "\u3000-\u303f\uff00-\uff65"
@@ -62,6 +62,7 @@ _NUMBER = (
     rf"(?:[A-Z][A-Z0-9]{{0,8}}\b|{_PRINTF}\b|[%‰°])?"
 )
 _TELEPHONE = r"\B\+[0-9]+(?:[ -](?:\([0-9]+\) ?)?[0-9]+)+"
+_TERM = f"{marks.TERM_START}[^{marks.TERM_END}]*{marks.TERM_END}"
 
 PLACEHOLDER_HINT = r"[%{\[<$*_`\\~\p{Co}]"  # every placeholder, tag and slot has one
 
@@ -78,7 +79,7 @@ def span_pattern(letter_marks: str = "") -> str:
     if digits := "".join(filter(str.isdigit, letter_marks)):
         passed.append(rf"[\pL\pM][{digits}]+|[{digits}]\p{{Ll}}[{digits}]*")
     spans = [_URL, _EMAIL, _DOMAIN, _BREAK, _ENTITY, _emoji(), _TAG, _PLACEHOLDER, _HANDLE]
-    spans += [_IDENTIFIER, _TELEPHONE, _NUMBER, f"[{''.join(SLOTS)}]"]
+    spans += [_IDENTIFIER, _TELEPHONE, _NUMBER, ANY_SLOT, _TERM, f"[{marks.HIDDEN}]"]
     return f"({'|'.join(passed)})|({'|'.join(spans)})"
 
 
@@ -90,5 +91,6 @@ def kind_patterns() -> dict[str, str]:
         marks.BREAK: _BREAK,
         marks.TAG: _TAG,
         marks.SYMBOL: f"{_ENTITY}|{_emoji()}",
-        marks.PLACEHOLDER: f"{_PLACEHOLDER}|[{''.join(SLOTS)}]",
+        marks.PLACEHOLDER: f"{_PLACEHOLDER}|{ANY_SLOT}",
+        marks.TERM: _TERM,
     }

@@ -121,7 +121,7 @@ class SentenceSplitter:
     def __init__(self, profile: Profile) -> None:
         self._letter_marks = profile.letter_marks
         self._rules = [(_compiled(pattern), new) for pattern, new in sentence_rules(profile)]
-        self._inner_end = regex.compile(rf"[{terminals()}፡:;\u037eཀག].|[<\\]")
+        self._inner_end = re.compile(rf"[{terminals()}፡:;\u037eཀག].|[<\\]")
 
     def __call__(self, text: str) -> list[str]:
         """The text's sentences. What has no letters stays with the sentence beside it."""
