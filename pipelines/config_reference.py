@@ -14,13 +14,13 @@ INTRODUCTION = """# Config reference
 
 Generated from the schema by `python -m pipelines.config_reference > docs/config.md`.
 
-Only `method`, `directions` and `data` are required. Unknown keys are refused. `--set a.b=value`
+Only `directions` and `data` are required. Unknown keys are refused. `--set a.b=value`
 overrides a key, and a run's `config.yaml` shows every value in force.
 """
 DEPENDENT = """## Defaults that depend on other keys
 
 Later rows win. `image_pivot` uses `network.kind: lstm`, and the paper's triangle recipes use
-`rnnsearch`.
+`rnnsearch`. The recipe also [sizes itself](methods.md#sizes) from the data and the budget.
 
 | when | defaults |
 |---|---|"""
@@ -47,8 +47,8 @@ def reference() -> str:
         lines.append("")
     cases = {f"network `{kind}`": settings for kind, settings in presets.BY_NETWORK.items()}
     cases |= {f"method `{method}`": settings for method, settings in presets.BY_METHOD.items()}
-    cases["method `triangle`, recipe `shared`"] = presets.SHARED_TRIANGLE
-    cases["method `triangle`, another recipe"] = presets.PAPERS_TRIANGLE
+    cases["the recipe, under any of its names"] = presets.RECIPE
+    cases["method `triangle`, with one of the paper's recipes"] = presets.PAPERS_TRIANGLE
     cases |= {
         f"preset `{p}`, network `{k}`": s for (p, k), s in presets.BY_PRESET_AND_NETWORK.items()
     }

@@ -58,7 +58,7 @@ def write_pairs(path: Path, count: int) -> None:
 
 def prepare(pairs: Path) -> Cost:
     runtime.start_tensorflow_for_small_ops()
-    from tfpivot.data.records import RecordStore, Texts
+    from tfpivot.data.records import RecordStore
     from tfpivot.data.vocabulary import Vocabularies
 
     data = {"parallel": [{"languages": DIRECTION, "path": pairs}]}
@@ -81,7 +81,7 @@ def prepare(pairs: Path) -> Cost:
         vocabularies = Vocabularies.learn(texts, config.vocabulary, joint=True)
     with timing("TFRecords"):
         records = RecordStore(run.records, vocabularies).records(
-            signature_name(DIRECTION), [Texts(DIRECTION, corpus.parallel.pairs(DIRECTION))]
+            signature_name(DIRECTION), DIRECTION, corpus.parallel.pairs(DIRECTION)
         )
     seconds["all"] = sum(seconds.values())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

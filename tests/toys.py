@@ -100,8 +100,8 @@ def toy_settings(method, folder, steps=8, **sections):
         "network": TINY,
         "vocabulary": {"size": 400},
         "training": {"max_steps": steps, "validations": 2, "batch_tokens": 300},
-        "grounded": {"round_sentences": 101},
-        "triangle": {"round_sentences": 41, "e_step": "exact_kl"},
+        "recipe": {"round_sentences": 101},
+        "triangle": {"round_sentences": 41},
     }
     for name, section in sections.items():
         settings[name] = settings.get(name, {}) | section if isinstance(section, dict) else section

@@ -13,6 +13,7 @@ from tfpivot.data.extraction import extract_features
 from tfpivot.deploy.drafts import translate_document
 from tfpivot.deploy.translator import open_translator
 from tfpivot.errors import UserError
+from tfpivot.run.checking import Account
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.evaluation import evaluate
 
@@ -33,7 +34,7 @@ __all__ = [
 
 def check(config: Config) -> dict[str, Any]:
     """What `check --json` prints."""
-    return load_corpus(config)[1].as_json()
+    return Account.of(config).as_json()
 
 
 def train(config: Config, out: str | Path) -> dict[str, Any]:

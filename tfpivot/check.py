@@ -1,4 +1,4 @@
-"""Read a config's data without training: counts, drops and their reasons, leaks."""
+"""Read a config's data without training: counts, drops and their reasons, leaks, and the plan."""
 
 import argparse
 import json
@@ -16,16 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from tfpivot.config.file import load_config
-    from tfpivot.corpus.load import load_corpus
+    from tfpivot.run.checking import Account
 
-    _, inspection = load_corpus(load_config(arguments.config, arguments.overrides))
+    account = Account.of(load_config(arguments.config, arguments.overrides))
     if arguments.json:
-        print(json.dumps(inspection.as_json(), indent=2))
+        print(json.dumps(account.as_json(), indent=2))
     else:
         # A terminal that cannot show a script gets escapes, not a crash.
         encoding = sys.stdout.encoding or "utf-8"
-        account = "\n".join(inspection.detailed_lines())
-        print(account.encode(encoding, "backslashreplace").decode(encoding))
+        text = "\n".join(account.lines())
+        print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 if __name__ == "__main__":

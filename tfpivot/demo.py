@@ -10,7 +10,6 @@ log = logging.getLogger("tfpivot.demo")
 
 # A small network for a small language; a budget in steps gives the same model on any machine.
 SETTINGS = {
-    "method": "grounded",
     "directions": [["xx", "en"], ["en", "xx"]],
     "network": {"width": 64, "hidden": 128, "encoder_layers": 2},
     "training": {
@@ -20,7 +19,7 @@ SETTINGS = {
         "warmup_steps": 100,
         "validations": 6,
     },
-    "grounded": {"word_by_word_share": 0.4},
+    "recipe": {"word_by_word_share": 0.4},
 }
 SHOWN = 3
 

@@ -13,11 +13,11 @@ from tfpivot.corpus.contents import Direction
 from tfpivot.data.records import Records
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.errors import UserError
-from tfpivot.methods.supervised import Likelihood
 from tfpivot.networks.network import Network
 from tfpivot.networks.translators import build_networks
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.devices import Devices
+from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.stage import Stage, Validation, compile_step
 
 WARM_UP_STEPS = 3

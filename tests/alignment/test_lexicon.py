@@ -1,19 +1,15 @@
 import random
 
 import numpy as np
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
 from tests.toys import WORDS, meanings, say
 from tfpivot.alignment import matching, profiles
+from tfpivot.alignment.glosser import Glosser
 from tfpivot.alignment.lexicon import Lexicon, Side, learn_lexicon
 from tfpivot.alignment.spelling import letter_map
 from tfpivot.alignment.units import Segmenter
-from tfpivot.alignment.word_by_word import WordByWord
-from tfpivot.text.cleaning import normalise
 
 UNSPACED = [
     "红色",
@@ -58,7 +54,7 @@ def test_pictures_match_words_across_alphabets():
 def test_a_script_without_spaces_is_matched_by_subwords():
     chinese = side("zh", lambda meaning: "".join(UNSPACED[n] for n in meaning) + "。")
     lexicon = learn_lexicon((english(), chinese), [], [], spelling=True)
-    translator = WordByWord(english().segmenter, chinese.segmenter, lexicon.entries["en", "zh"])
+    translator = Glosser(english().segmenter, chinese.segmenter, lexicon.entries["en", "zh"])
     assert translator.plain("Red dog sleeps.") == "红色小狗睡觉。"
 
 
@@ -123,35 +119,3 @@ def test_the_ridge_solver_agrees_with_scikit_learn():
     np.testing.assert_allclose(
         profiles._ridge(sparse.csr_matrix(bags), targets), expected, atol=1e-4
     )
-
-
-@pytest.fixture(scope="module")
-def translator():
-    entries = {"red": [("zum", 0.6), ("", 0.4)], "dog": [("moro", 1.0)], "7": [("7", 1.0)]}
-    return WordByWord(english().segmenter, english().segmenter, entries)
-
-
-@given(text=st.text(max_size=30), number=st.integers(0, 99_999), seed=st.integers())
-def test_noise_never_loses_a_number_or_a_name(translator, text, number, seed):
-    text = normalise(f"{text} red Okonkwo dog {number} .")
-    noisy = translator.noisy(text, random.Random(seed))
-    assert str(number) in noisy and "Okonkwo" in noisy
-    assert translator.loses_something(text, "moro")
-
-
-def test_doubt_grows_as_a_translation_strays_from_the_lexicon():
-    source, target = Segmenter(["Der Hund rennt schnell."]), Segmenter(["The dog is running fast."])
-    entries = {
-        "der": [("the", 0.6), ("", 0.4)],
-        "hund": [("dog", 0.9), ("hound", 0.1)],
-        "rennt": [("running", 0.5)],
-    }
-    translations = [
-        "A hound is running.",
-        "The dog is sitting.",
-        "The cat is running.",
-        "A cat cat is sitting.",
-        "The dog is running on and on and on and on and on.",
-    ]
-    doubts = [WordByWord(source, target, entries).doubt("Der Hund rennt.", t) for t in translations]
-    assert doubts[0] == 0 and doubts == sorted(set(doubts))

@@ -129,7 +129,7 @@ def test_a_method_without_its_data_is_refused(pictured, bitext, write):
         ("supervised", "fr", {"parallel": parallel}, r"\[en, fr\].*en-fr pairs.*de, en"),
         ("supervised", "de", {"parallel": parallel, "test": parallel}, "none to train on"),
         ("supervised", "de", {"parallel": bitext("e.tsv", "\n")}, r"e\.tsv: no usable text"),
-        ("triangle", "fr", {"parallel": parallel}, "pairs with fr"),
+        ("triangle", "fr", {"parallel": parallel}, "fr sentences in `data.parallel`"),
         ("grounded", "fr", pictured, "fr sentences"),
         ("grounded", "de", pictured | {"captions": strangers}, "no caption names.*other.jpg"),
         ("image_pivot", "de", pictured | {"images": None}, "needs pictures"),
@@ -140,8 +140,10 @@ def test_a_method_without_its_data_is_refused(pictured, bitext, write):
 
 
 def test_data_that_the_method_ignores_gets_a_note(pictured, bitext):
-    _, inspection = load("supervised", parallel=bitext("p.tsv", numbered(9)), **pictured)
-    assert "note: method supervised does not train on `data.captions`" in inspection.summary_lines()
+    _, inspection = load("image_pivot", parallel=bitext("p.tsv", numbered(9)), **pictured)
+    assert (
+        "note: method image_pivot does not train on `data.parallel`" in inspection.summary_lines()
+    )
 
 
 @pytest.mark.parametrize(("languages", "warnings"), [(("en", "de"), 0), (("de", "en"), 1)])

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from tfpivot.config import TrainingConfig, VocabularyConfig
 from tfpivot.data import records as records_module
 from tfpivot.data.examples import lengths
-from tfpivot.data.records import RecordStore, Texts
+from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.text import sentences
 from tfpivot.text.cleaning import normalise
+from tfpivot.text.slots import SLOTS
 
 TEXT = ["The dog runs.", "A Dog sleeps, the cat runs.", "The cat sees Anna and a dog."] * 5
 PAIRS = [("dog " * (n % 7 + 1) + str(n), "cat " * (n % 5 + 1) + str(n)) for n in range(250)]
@@ -22,7 +23,9 @@ any_text = st.text(st.characters(codec="utf-8"), max_size=40)
 
 @pytest.fixture(scope="module")
 def vocabularies():
-    return Vocabularies.learn({"a": TEXT, "b": TEXT}, VocabularyConfig(), joint=True)
+    return Vocabularies.learn(
+        {"a": TEXT, "b": TEXT}, VocabularyConfig(), joint=True, with_slots=False
+    )
 
 
 def decoded(vocabularies, examples):
@@ -35,7 +38,7 @@ def decoded(vocabularies, examples):
 def test_any_text_survives_the_vocabulary_and_the_records(vocabularies, tmp_path_factory, text):
     text = normalise(text.replace("▁", " "))  # SentencePiece's own sign for a space
     store = RecordStore(tmp_path_factory.mktemp("records"), vocabularies)
-    records = store.records("one", [Texts(("a", "b"), [(text, text)])])
+    records = store.records("one", ("a", "b"), [(text, text)])
     assert decoded(vocabularies, records.slice(0, 1)) == [(text, text)]
 
 
@@ -90,12 +93,12 @@ def test_words_ignore_case_drop_rare_ones_and_survive_storage():
 
 @pytest.fixture
 def store(vocabularies, tmp_path, monkeypatch):
-    monkeypatch.setattr(records_module, "SHARD_EXAMPLES", 100)
+    monkeypatch.setattr(records_module, "SHARD_ROWS", 100)
     return RecordStore(tmp_path, vocabularies)
 
 
 def test_a_pass_holds_each_pair_once_in_batches_of_like_length(store, vocabularies):
-    records = store.records("pairs", [Texts(("a", "b"), PAIRS)])
+    records = store.records("pairs", ("a", "b"), PAIRS)
     batches = list(records.batches(TrainingConfig(batch_tokens=100), seed=1))
     assert len(records.shards) == 3
     assert Counter(pair for batch in batches for pair in decoded(vocabularies, batch)) == Counter(
@@ -107,7 +110,7 @@ def test_a_pass_holds_each_pair_once_in_batches_of_like_length(store, vocabulari
 
 
 def test_slices_go_round_the_shards(store, vocabularies):
-    records = store.records("pairs", [Texts(("a", "b"), PAIRS)])
+    records = store.records("pairs", ("a", "b"), PAIRS)
     whole = decoded(vocabularies, records.slice(0, 250))
     assert sorted(whole) == sorted(PAIRS)
     assert decoded(vocabularies, records.slice(470, 120)) == (whole * 3)[470:590]
@@ -115,7 +118,7 @@ def test_slices_go_round_the_shards(store, vocabularies):
 
 def test_records_are_rebuilt_only_for_other_text_or_another_vocabulary(store, tmp_path):
     def built(store, pairs):
-        shard = store.records("pairs", [Texts(("a", "b"), pairs)]).shards[0]
+        shard = store.records("pairs", ("a", "b"), pairs).shards[0]
         return shard, shard.stat().st_mtime_ns
 
     first = built(store, PAIRS)
@@ -124,3 +127,11 @@ def test_records_are_rebuilt_only_for_other_text_or_another_vocabulary(store, tm
     assert second[0].parent != first[0].parent and not first[0].exists()
     words = Vocabularies.learn({"a": TEXT, "b": TEXT}, VocabularyConfig(kind="words"), joint=True)
     assert built(RecordStore(tmp_path, words), PAIRS[1:])[0] != second[0]
+
+
+def test_records_hold_slots_for_shared_spans_and_serve_both_directions(tmp_path):
+    slotted = Vocabularies.learn({"a": TEXT, "b": TEXT}, VocabularyConfig(), joint=True)
+    pairs = [("dog 12", "12 cat"), ("cat " * 300, "dog")]
+    records = RecordStore(tmp_path, slotted).records("pairs", ("a", "b"), pairs)
+    assert records.count == 1
+    assert records.reversed().pairs(0, 1) == [(f"{SLOTS[0]} cat", f"dog {SLOTS[0]}")]

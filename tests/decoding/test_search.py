@@ -10,9 +10,9 @@ from tfpivot.data.tokens import END, PAD
 from tfpivot.decoding.chunks import search_in_chunks
 from tfpivot.decoding.reference import reference_beam
 from tfpivot.decoding.search import MAX_OUTPUT_TOKENS, Search
-from tfpivot.methods.supervised import Likelihood
 from tfpivot.networks.translators import KINDS
 from tfpivot.training.devices import available_devices
+from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.objective import Step
 
 ALPHA = 0.8

@@ -1,26 +1,19 @@
 import itertools
-import random
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
-from tests.toys import fit, is_held_out, meanings, say, toy_config, toy_settings, write_rows
+from tests.toys import fit, toy_config, toy_settings
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
 from tfpivot.networks.translators import named_weights
 from tfpivot.papers import triangle_losses as losses
-from tfpivot.papers.triangle_mixture import sound
 from tfpivot.training.checkpoint import snapshot
 from tfpivot.training.objective import Step
 from tfpivot.training.stage import Round
-
-LEARNING = {
-    "network": {"width": 32, "hidden": 64, "dropout": 0.1},
-    "training": {"learning_rate": 0.006, "warmup_steps": 20},
-}
 
 
 @pytest.fixture(scope="module")
@@ -162,56 +155,11 @@ def test_a_run_can_go_on_from_anothers_first_stage(ta_nmt, tmp_path):
     assert position.history[0].values == pytest.approx(before)
 
 
-def test_translations_that_loop_or_break_off_are_not_sound():
-    real = np.tile([5, 6, 7, 8, 9, 10, 1], (5, 1))
-    made = np.array(
-        [
-            [15, 16, 17, 18, 19, 20, 1, 0],
-            [15, 16, 15, 16, 19, 20, 21, 1],
-            [15, 16, 17, 18, 19, 1, 0, 0],
-            [15, 16, 15, 16, 15, 16, 1, 0],
-            [15, 1, 0, 0, 0, 0, 0, 0],
-        ]
-    )
-    assert sound(made, real).tolist() == [True, True, True, False, False]
-
-
-def assert_translates_both_ways(method):
-    chosen = meanings(50, random.Random(1))
-    for source, target in (("xx", "en"), ("en", "xx")):
-        found = method.generator.texts((source, target), [say(m, source) for m in chosen])
-        assert sum(text == say(m, target) for text, m in zip(found, chosen, strict=True)) > 35
-
-
-def learning_settings(folder, steps, **options):
-    """With a dev set of its own: the few pairs held out of a toy corpus choose weights by luck."""
-    options["round_sentences"] = 300
-    settings = toy_settings("triangle", folder, steps, **LEARNING, triangle=options)
-    chosen = [m for m in meanings(400, random.Random(2)) if is_held_out(m)]
-    dev = write_rows(folder / "dev.tsv", [[say(m, "xx"), say(m, "yy")] for m in chosen])
-    settings["data"]["dev"] = [{"languages": ["xx", "yy"], "path": dev}]
-    return settings
-
-
-def test_the_default_learns_from_both_small_corpora(tmp_path):
-    settings = learning_settings(tmp_path, 400, e_step="none")
-    method, position, _ = fit(Config.model_validate(settings), tmp_path / "run")
-    assert_translates_both_ways(method)
-    first, last = (result.values["dev/chrf/yy_to_xx"] for result in position.results)
-    assert last > first
-
-
-def test_the_default_learns_directions_that_have_no_parallel_text(tmp_path):
-    # The default share of so short a run leaves the first stage too few steps.
-    settings = learning_settings(tmp_path, 700, pretrain_share=0.35)
-    settings["data"]["parallel"] = [
-        p for p in settings["data"]["parallel"] if set(p["languages"]) != {"en", "xx"}
-    ]
-    assert_translates_both_ways(fit(Config.model_validate(settings), tmp_path / "run").method)
-
-
 def test_two_languages_are_no_triangle(tmp_path):
     with pytest.raises(UserError, match="three languages"):
         load_corpus(
-            Config.model_validate(toy_settings("supervised", tmp_path) | {"method": "triangle"})
+            Config.model_validate(
+                toy_settings("supervised", tmp_path)
+                | {"method": "triangle", "triangle": {"recipe": "ta_nmt"}}
+            )
         )

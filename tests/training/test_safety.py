@@ -9,9 +9,9 @@ import pytest
 from tests.toys import assert_same_weights, fit, share_right, toy_config, weights_of
 from tfpivot.config import TrainingConfig
 from tfpivot.errors import UserError
-from tfpivot.methods.supervised import Supervised
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint
+from tfpivot.training.likelihood import Supervised
 from tfpivot.training.schedule import Schedule
 from tfpivot.training.stage import Validation
 

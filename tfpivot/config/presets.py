@@ -12,7 +12,6 @@ _RECURRENT: Settings = {
 BY_NETWORK: dict[str, Settings] = {"lstm": _RECURRENT, "rnnsearch": _RECURRENT}
 
 BY_METHOD: dict[str, Settings] = {
-    "grounded": {"network": {"dropout": 0.15}, "training": {"max_epochs": 150, "patience": 8}},
     "image_pivot": {
         "decoding": {"length_penalty": 2.0},  # its translations run short
         "training": {
@@ -24,16 +23,17 @@ BY_METHOD: dict[str, Settings] = {
     },
 }
 
-SHARED_TRIANGLE: Settings = {
+RECIPE: Settings = {
     "vocabulary": {"fold_capitals": True},
-    "network": {"dropout": 0.1},
-    "training": {"optimiser": "muon", "cooldown": 0.9, "patience": 8},
-    "triangle": {"pretrain_share": 0.2},
+    "training": {
+        "optimiser": "muon",
+        "cooldown": 0.9,
+        "patience": 8,
+        "max_epochs": 150,
+        "warmup_steps": 30,
+    },
 }
-PAPERS_TRIANGLE: Settings = {
-    "network": {"shared": False},
-    "triangle": {"e_step": "exact_kl", "e_step_batch": 1.0},
-}
+PAPERS_TRIANGLE: Settings = {"network": {"shared": False}}
 
 _GPU_RECURRENT: Settings = {
     "network": {"width": 512, "hidden": 1024},
@@ -51,7 +51,7 @@ BY_PRESET_AND_NETWORK: dict[tuple[str, str], Settings] = {
         },
         "vocabulary": {"size": 8000},
         "training": {"batch_tokens": 8192, "learning_rate": 0.002, "warmup_steps": 1000},
-        "grounded": {"round_sentences": 20000},
+        "recipe": {"round_sentences": 20000},
         "triangle": {"round_sentences": 20000},
     },
     ("gpu", "lstm"): _GPU_RECURRENT,
@@ -74,15 +74,32 @@ BY_PRESET_AND_NETWORK: dict[tuple[str, str], Settings] = {
 }
 
 
+def uses_recipe(method: object, triangle_recipe: object, shared: object) -> bool:
+    if method == "triangle":
+        return triangle_recipe == "shared"
+    return bool(shared) if method == "supervised" else method != "image_pivot"
+
+
+def with_sections_renamed(given: dict[str, Any]) -> dict[str, Any]:
+    """`grounded` is another name for the recipe, and so for its section."""
+    if not isinstance(given.get("grounded") or {}, dict) or "grounded" not in given:
+        return given
+    rest = {name: section for name, section in given.items() if name != "grounded"}
+    return rest | {"recipe": _section(given, "grounded") | _section(given, "recipe")}
+
+
 def with_defaults(given: dict[str, Any]) -> dict[str, Any]:
     """`given`, with the unset keys that depend on other keys filled in."""
+    given = with_sections_renamed(given)
     method, preset = str(given.get("method")), str(given.get("preset", "cpu"))
     kind = str(_section(given, "network").get("kind", _usual_network(given)))
+    shared = _section(given, "network").get("shared", kind == "transformer")
+    ours = uses_recipe(given.get("method"), _triangle_recipe(given), shared)
     layers = [
         {"network": {"kind": kind}},
         BY_NETWORK.get(kind, {}),
         BY_METHOD.get(method, {}),
-        SHARED_TRIANGLE if method == "triangle" and not _is_papers_triangle(given) else {},
+        RECIPE if ours and kind == "transformer" else {},
         BY_PRESET_AND_NETWORK.get((preset, kind), {}),
     ]
     if _is_papers_triangle(given):
@@ -108,8 +125,11 @@ def _usual_network(given: dict[str, Any]) -> str:
 
 
 def _is_papers_triangle(given: dict[str, Any]) -> bool:
-    recipe = _section(given, "triangle").get("recipe", "shared")
-    return given.get("method") == "triangle" and recipe != "shared"
+    return given.get("method") == "triangle" and _triangle_recipe(given) != "shared"
+
+
+def _triangle_recipe(given: dict[str, Any]) -> object:
+    return _section(given, "triangle").get("recipe", "shared")
 
 
 def _section(given: dict[str, Any], name: str) -> dict[str, Any]:

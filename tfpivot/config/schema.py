@@ -1,20 +1,23 @@
 """The config schema. A key left unset takes the default of its method and preset."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
+    ModelWrapValidatorHandler,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    PrivateAttr,
     model_validator,
 )
 
 from tfpivot.config.data import DataConfig, Language
 from tfpivot.config.decoding import DecodingConfig
-from tfpivot.config.presets import with_defaults
+from tfpivot.config.presets import uses_recipe, with_defaults, with_sections_renamed
 from tfpivot.config.section import Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -118,23 +121,23 @@ class ImagePivotConfig(Section):
         return self
 
 
-class GroundedConfig(Section):
+class RecipeConfig(Section):
     spelling: bool = True
     """Count similar spelling as evidence, after learning how the two alphabets correspond."""
     word_by_word_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
     """The share of the budget spent on word-by-word data before back-translation."""
     round_sentences: PositiveInt = 4000
-    """Sentences of each language in one round."""
+    """Sentence pairs in one round, for each of two directions. More directions share them."""
 
 
 class TriangleConfig(Section):
     recipe: Literal[
         "shared", "small_only", "teacher_student", "back_translation", "ta_nmt", "ta_nmt_gi"
     ] = "shared"
-    """`shared` is ours. The others are the paper's method and its baselines."""
-    e_step: Literal["none", "as_written", "exact_kl"] = "none"
-    """The paper's reward, or the exact next-token KL, which is the default of its recipes."""
-    e_step_batch: Annotated[float, Field(gt=0, le=1)] = 0.25
+    """`shared` is our recipe, which reads no other key here. The others are the paper's."""
+    e_step: Literal["none", "as_written", "exact_kl"] = "exact_kl"
+    """The paper's reward, or our stable form: the exact KL of the next token."""
+    e_step_batch: Annotated[float, Field(gt=0, le=1)] = 1.0
     """The E-step's batch, as a share of the M-step's. Less leaves more time for the M-step."""
     pretrain_share: Share = 0.35
     """The first stage's share of the budget. With `training.init_from`, 0 skips it."""
@@ -143,8 +146,9 @@ class TriangleConfig(Section):
 
 
 class Config(Section):
-    method: Literal["grounded", "image_pivot", "triangle", "supervised"]
-    """How the translator learns."""
+    method: Literal["grounded", "image_pivot", "triangle", "supervised"] | None = None
+    """Unset, the recipe learns from all the data; `grounded` and `triangle` are other names for it.
+    `supervised` sees only true pairs of `directions`."""
     directions: Annotated[list[tuple[Language, Language]], Field(min_length=1)]
     """The `[from, to]` pairs to export. The first is the default signature."""
     data: DataConfig
@@ -157,14 +161,25 @@ class Config(Section):
     network: NetworkConfig = NetworkConfig()
     training: TrainingConfig = TrainingConfig()
     decoding: DecodingConfig = DecodingConfig()
-    grounded: GroundedConfig = GroundedConfig()
+    recipe: RecipeConfig = RecipeConfig()
+    """Also read under the name `grounded`."""
     image_pivot: ImagePivotConfig = ImagePivotConfig()
     triangle: TriangleConfig = TriangleConfig()
 
-    @model_validator(mode="before")
+    _given: frozenset[str] = PrivateAttr(frozenset())
+
+    @model_validator(mode="wrap")
     @classmethod
-    def _fill_defaults(cls, given: Any) -> Any:
-        return with_defaults(given) if isinstance(given, dict) else given
+    def _fill_defaults(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if not isinstance(given, dict):
+            return validate(given)
+        config = validate(with_defaults(given))
+        config._given = frozenset(_dotted_keys(given))
+        return config
+
+    def __eq__(self, other: object) -> bool:
+        """By the values in force, whether they were written out or not."""
+        return isinstance(other, Config) and self.model_dump() == other.model_dump()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -177,15 +192,11 @@ class Config(Section):
             raise ValueError("method image_pivot needs `network.kind: lstm`")
         if self.preset == "paper" and self.network.kind != "lstm":
             raise ValueError("preset paper needs `network.kind: lstm`")
-        if self.method == "grounded" and len(self.languages) != 2:
+        if self.uses_recipe and not self.network.shared:
             raise ValueError(
-                "method grounded learns one pair of languages; list only its directions"
+                "the recipe needs one shared transformer as its `network`; "
+                "for another, set `method: supervised`"
             )
-        one_model = self.method == "grounded" or (
-            self.method == "triangle" and self.triangle.recipe == "shared"
-        )
-        if one_model and not self.network.shared:
-            raise ValueError(f"method {self.method} needs one shared transformer as its `network`")
         if self.training.optimiser == "muon" and self.network.kind != "transformer":
             raise ValueError("`training.optimiser: muon` needs `network.kind: transformer`")
         if not self.triangle.pretrain_share and not self.training.init_from:
@@ -193,5 +204,28 @@ class Config(Section):
         return self
 
     @property
+    def given(self) -> frozenset[str]:
+        """The dotted keys that the user set."""
+        return self._given
+
+    @property
+    def uses_recipe(self) -> bool:
+        """False for the papers' methods and their baselines."""
+        return uses_recipe(self.method, self.triangle.recipe, self.network.shared)
+
+    @property
+    def uses_pictures(self) -> bool:
+        return self.method == "image_pivot" or (self.uses_recipe and self.method != "supervised")
+
+    @property
     def languages(self) -> list[str]:
         return sorted({language for direction in self.directions for language in direction})
+
+
+def _dotted_keys(given: dict[str, Any]) -> Iterator[str]:
+    for name, section in with_sections_renamed(given).items():
+        keys = section.model_fields_set if isinstance(section, Section) else section
+        if isinstance(keys, dict | set):
+            yield from (f"{name}.{key}" for key in keys)
+        elif section is not None:
+            yield name

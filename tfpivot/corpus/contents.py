@@ -34,6 +34,10 @@ class Bitexts:
             return self.by_languages[direction]
         return [(b, a) for a, b in self.by_languages.get((direction[1], direction[0]), [])]
 
+    def count(self, direction: Direction) -> int:
+        stored = self.by_languages
+        return len(stored.get(direction) or stored.get((direction[1], direction[0]), []))
+
     def sentences(self, language: str) -> list[str]:
         return [
             pair[languages.index(language)]
@@ -58,6 +62,12 @@ class Corpus:
     # Whole and in the files' order: of entries with one source, the last is right.
     memory: Bitexts = field(default_factory=Bitexts)  # what is trained on is in `parallel` too
     glossary: Bitexts = field(default_factory=Bitexts)
+
+    def languages(self) -> list[str]:
+        """Those with text to train on."""
+        paired = [pair for pair, rows in self.parallel.by_languages.items() if rows]
+        unpaired = filter(self.unpaired_text, [*self.captions, *self.monolingual])
+        return sorted(set(unpaired).union(*paired))
 
     def unpaired_text(self, language: str) -> list[str]:
         captions = [caption.text for caption in self.captions.get(language, [])]

@@ -6,6 +6,8 @@ import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import TrainingConfig
+from tfpivot.corpus.contents import Direction
+from tfpivot.data.vocabulary import Vocabularies, framed
 from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 
 NO_PICTURE = -1
@@ -43,19 +45,30 @@ def select(examples: Examples, rows: np.ndarray | slice) -> Examples:
     return {name: column[rows] for name, column in examples.items()}
 
 
-def within_limit(examples: Examples) -> Examples:
-    fit = (lengths(examples["source"]) <= MAX_SENTENCE_TOKENS + 1) & (
-        lengths(examples["target"]) <= MAX_SENTENCE_TOKENS + 2
+def encoded(texts: Batch, direction: Direction, vocabularies: Vocabularies) -> Batch:
+    """Examples from `source` and `target` strings, without those that have too many tokens."""
+    source, target = (
+        vocabularies[language].encode(tf.convert_to_tensor(texts[side]))
+        for side, language in zip(("source", "target"), direction, strict=True)
     )
-    return select(examples, fit)
+    ones = tf.ones_like(source.row_lengths(), tf.int32)
+    examples = {
+        "source": framed(source),
+        "target": framed(target, vocabularies.tag(direction[1])),
+        "weight": tf.cast(ones, tf.float32),
+        "picture": texts.get("picture", NO_PICTURE * ones),
+    }
+    longer = tf.maximum(source.row_lengths(), target.row_lengths())
+    fit = tf.where(longer <= MAX_SENTENCE_TOKENS)[:, 0]
+    return {name: tf.gather(column, fit) for name, column in examples.items()}
 
 
-def concatenate(parts: Sequence[Examples]) -> Examples:
-    def join(columns: list[np.ndarray]) -> np.ndarray:
-        if columns[0].ndim == 2:
+def stacked(parts: Sequence[Batch]) -> Batch:
+    def join(columns: list[tf.Tensor]) -> tf.Tensor:
+        if columns[0].shape.rank == 2:
             width = max(column.shape[1] for column in columns)
-            columns = [np.pad(c, [(0, 0), (0, width - c.shape[1])]) for c in columns]
-        return np.concatenate(columns)
+            columns = [tf.pad(c, [(0, 0), (0, width - c.shape[1])]) for c in columns]
+        return tf.concat(columns, 0)
 
     return {name: join([part[name] for part in parts]) for name in parts[0]}
 

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from tfpivot.corpus.contents import Caption, Direction, signature_name
 from tfpivot.data.examples import NO_PICTURE, Examples, make_examples
-from tfpivot.data.records import Records, Texts
+from tfpivot.data.records import Records
 from tfpivot.errors import UserError
 from tfpivot.networks.lstm import image_encoder, text_encoder
 from tfpivot.papers import retrieval
@@ -116,8 +116,8 @@ class _Pivot:
 
     def _caption_records(self, language: str) -> Records:
         texts, rows = self.method.pictured(language)
-        part = Texts((language, language), [(text, text) for text in texts], rows)
-        return self.method.job.store.records(f"captions-{language}", [part])
+        pairs, store = [(text, text) for text in texts], self.method.job.store
+        return store.records(f"captions-{language}", (language, language), pairs, rows)
 
     @cached_property
     def _dev(self) -> dict[str, Examples]:

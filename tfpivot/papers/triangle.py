@@ -1,5 +1,5 @@
-"""Lifting a rare language Z with a rich pair X–Y: our shared model, and TA-NMT (Ren et al. 2018)
-with its baselines."""
+"""TA-NMT (Ren et al. 2018) and its baselines, which lift a rare language Z with a rich pair X–Y.
+Each of the four rare directions has a network."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,12 +9,12 @@ import tensorflow as tf
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
 from tfpivot.corpus.triangle import Corners
-from tfpivot.data.examples import Examples, concatenate, in_batches
-from tfpivot.methods.supervised import Likelihood, parallel_stage
+from tfpivot.data.examples import Examples, in_batches
+from tfpivot.papers.supervised import parallel_stage
 from tfpivot.papers.triangle_losses import EStep, MStep, half_and_half
-from tfpivot.papers.triangle_mixture import Mixture
 from tfpivot.papers.triangle_pairs import TrianglePairs
 from tfpivot.papers.triangle_validation import reward_samples, validate_triangle
+from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.method import Job, Method
 from tfpivot.training.objective import Objective
 from tfpivot.training.stage import Generated, Round, Stage, Validation
@@ -25,75 +25,40 @@ class Triangle(Method):
         self.corners = Corners.of(job.corpus)
         self.options, self.smoothing = job.config.triangle, job.config.training.label_smoothing
         super().__init__(job)
+        self.pairs = TrianglePairs(self, self.corners)
 
     @staticmethod
-    def languages(config: Config, corpus: Corpus) -> list[str]:
-        return sorted(Corners.of(corpus))
+    def texts(config: Config, corpus: Corpus) -> dict[str, list[str]]:
+        return {language: corpus.training_text(language) for language in Corners.of(corpus)}
 
     def directions(self) -> list[Direction]:
-        needs_rich = self.options.recipe in ("shared", "teacher_student")
-        return self.corners.rare + self.corners.rich * needs_rich
+        teachers = self.corners.rich if self.options.recipe == "teacher_student" else []
+        return self.corners.rare + teachers
+
+    def start(self) -> None:
+        for direction in self.corners.rare:
+            self.networks[direction].start_from_links(
+                self.pairs.mutual_links(direction), self.config.seed
+            )
 
     def stages(self) -> list[Stage]:
         first, recipe = self.options.pretrain_share, self.options.recipe
-        implied = self.corners.implied_pairs(self.corpus.parallel) if recipe == "shared" else None
-        self.pairs = TrianglePairs(self, self.corners, implied)
         if recipe == "small_only":
             return [self._small_corpora(1.0)]
-        opening = self._all_pairs if recipe == "shared" else self._small_corpora
         teachers = [partial(self._teacher, direction) for direction in self.corners.rich]
         later: dict[str, list[tuple[Callable[[float], Stage], float]]] = {
-            "shared": [(self._shared_em, 1.0)],
             "teacher_student": [*((one, 0.25) for one in teachers), (self._teacher_student, 0.5)],
             "back_translation": [(self._back_translation, 1.0)],
             "ta_nmt": [(self._em, 1.0)],
             "ta_nmt_gi": [(self._back_translation, 0.5), (self._em, 0.5)],
         }
         stages = [stage((1 - first) * share) for stage, share in later[recipe]]
-        return [opening(first), *stages] if first else stages
-
-    # Our recipe: one network for all six directions.
-
-    def _all_pairs(self, share: float) -> Stage:
-        def generate(this: Round) -> Generated:
-            if self._is_new(this):
-                links = self.pairs.mutual_links([(a, b) for a, b in self.pairs.records if a < b])
-                self.networks[self.corners.rich[0]].start_from_links(links, this.seed)
-            return {"cross_entropy": Mixture(self.pairs).with_token_by_token(this)}
-
-        objectives = {"cross_entropy": self._likelihood(self.corners.rich[0])}
-        return self._stage("all pairs", share, objectives, generate)
-
-    def _shared_em(self, share: float) -> Stage:
-        pairs, z = self.pairs, self.corners.z
-        network = self.networks[self.corners.rich[0]]
-        objectives = {"m_step": self._likelihood(self.corners.rich[0])}
-        # An E-step needs a p(z|y) that true pairs have taught.
-        kind = self.options.e_step if pairs.has_both_small_corpora else "none"
-        if kind != "none":
-            objectives["e_step"] = EStep(network, network, kind, self.smoothing)
-
-        def generate(this: Round) -> Generated:
-            mixture = Mixture(pairs)
-            bridged = mixture.bridged(this)
-            made = {"m_step": mixture.with_translations(this, bridged)}
-            if kind != "none":
-                made["e_step"] = concatenate(
-                    [self._mixed((one.rich[0], z), pairs.weighted(one)[0], this) for one in bridged]
-                )
-            return made
-
-        return self._em_stage(share, objectives, generate)
-
-    # The paper's recipes: a network for each of the four rare directions.
+        return [self._small_corpora(first), *stages] if first else stages
 
     def _small_corpora(self, share: float) -> Stage:
         objectives = {signature_name(d): self._likelihood(d) for d in self.corners.rare}
 
         def generate(this: Round) -> Generated:
-            if self._is_new(this):
-                for d in self.corners.rare:
-                    self.networks[d].start_from_links(self.pairs.mutual_links([d]), this.seed)
             return {
                 signature_name(d): self.pairs.true(d, this, self.pairs.round_size)
                 for d in self.corners.rare
@@ -102,7 +67,7 @@ class Triangle(Method):
         return self._stage("small corpora", share, objectives, generate)
 
     def _teacher(self, direction: Direction, share: float) -> Stage:
-        return parallel_stage(self, f"teacher {signature_name(direction)}", [direction], share)
+        return parallel_stage(self, "teacher", direction, share)
 
     def _teacher_student(self, share: float) -> Stage:
         def made(this: Round) -> dict[Direction, Examples]:
@@ -165,11 +130,6 @@ class Triangle(Method):
 
         return self._stage(name, share, objectives, generate, guarded=True)
 
-    # What the recipes share.
-
-    def _is_new(self, this: Round) -> bool:
-        return not (this.number or self.config.training.init_from)
-
     def _likelihood(self, direction: Direction) -> Objective:
         return Likelihood(self.networks[direction], self.smoothing)
 
@@ -185,8 +145,7 @@ class Triangle(Method):
     ) -> Stage:
         def validate() -> Validation:
             result = validate_triangle(self, self.corners)
-            if self.pairs.has_both_small_corpora:
-                result.samples["rewards"] = reward_samples(self, self.pairs)
+            result.samples["rewards"] = reward_samples(self, self.pairs)
             return result
 
         return self._stage("EM", share, objectives, generate, guarded=True, validate=validate)

@@ -9,9 +9,9 @@ import tensorflow as tf
 
 from tfpivot.data.examples import Batch, Examples, lengths, select
 from tfpivot.data.tokens import PAD
-from tfpivot.methods.supervised import Likelihood
 from tfpivot.networks.losses import token_losses
 from tfpivot.networks.network import Network
+from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.objective import Measures, Pass
 
 KL_WEIGHT = 0.4  # at full weight, the two models come to agree by heeding their sources less

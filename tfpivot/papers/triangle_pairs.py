@@ -1,14 +1,13 @@
 """The true and the generated pairs that a round of triangle training can draw on."""
 
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from tfpivot.alignment.ibm1 import Ibm1, train_ibm1
-from tfpivot.alignment.token_links import TokenLinks
-from tfpivot.corpus.contents import Bitexts, Direction
+from tfpivot.corpus.contents import Direction
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, lengths, make_examples, tagged
 from tfpivot.data.records import Records
@@ -30,13 +29,11 @@ class Bridged(NamedTuple):
 
 
 class TrianglePairs:
-    def __init__(self, method: Method, corners: Corners, implied: Bitexts | None) -> None:
+    def __init__(self, method: Method, corners: Corners) -> None:
         self.corners = corners
         self._vocabularies, self.translate = method.job.vocabularies, method.generator.ids
         self.records = {
-            direction: method.pair_records([direction], implied)
-            for direction in corners.rare + corners.rich
-            if method.corpus.parallel.pairs(direction)
+            direction: method.pair_records(direction) for direction in corners.rare + corners.rich
         }
         self._ibm1 = cache(self._train_ibm1)
         texts = method.corpus.unpaired_text(corners.z)
@@ -44,10 +41,6 @@ class TrianglePairs:
         self.round_size = min(
             method.config.triangle.round_sentences, self.records[corners.rich[0]].count
         )
-
-    @property
-    def has_both_small_corpora(self) -> bool:
-        return self.records.keys() >= set(self.corners.rare)
 
     def true(self, direction: Direction, this: Round, count: int) -> Examples:
         return self.records[direction].slice(this.number * count, count)
@@ -68,11 +61,9 @@ class TrianglePairs:
         return make_examples(source, tagged(target, self._vocabularies.tag(direction[1])), weights)
 
     def bridged(self, rich: Direction, this: Round, count: int) -> Bridged:
-        """z′ comes from x or, if that language has no small corpus, from y."""
         pairs, rare = self.true(rich, this, count), self.corners.z
         x, y = pairs["source"], pairs["target"][:, 1:]
-        language, source = (rich[0], x) if (rich[0], rare) in self.records else (rich[1], y)
-        return Bridged(rich, x, y, self.translate((language, rare), source))
+        return Bridged(rich, x, y, self.translate((rich[0], rare), x))
 
     def weighted(self, bridged: Bridged) -> tuple[Examples, Examples]:
         """The E-step's (x, z′) with y as `other`, and the M-step's (z′, y), both weighted by
@@ -99,17 +90,10 @@ class TrianglePairs:
             real = self.true((target, y if target == x else x), this, count)["source"]
         return self.made(direction, self.translate((target, source), real), real)
 
-    @cached_property
-    def links(self) -> TokenLinks:
-        """For a joint vocabulary."""
-        return TokenLinks({d: self._ibm1(d).table[:-1] for d in self.records})
-
-    def mutual_links(self, directions: list[Direction]) -> sparse.csr_matrix:
+    def mutual_links(self, direction: Direction) -> sparse.csr_matrix:
         """[source, target], high only where each token is the other's likely translation."""
-        return sum(
-            self._ibm1((a, b)).table[:-1].multiply(self._ibm1((b, a)).table[:-1].T).tocsr()
-            for a, b in directions
-        )
+        forward, backward = (self._ibm1(d).table[:-1] for d in (direction, direction[::-1]))
+        return forward.multiply(backward.T).tocsr()
 
     def _train_ibm1(self, direction: Direction) -> Ibm1:
         records = self.records[direction]

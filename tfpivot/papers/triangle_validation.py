@@ -8,32 +8,19 @@ from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import lengths
 from tfpivot.papers.triangle_losses import log_probabilities, rewards
 from tfpivot.papers.triangle_pairs import TrianglePairs
-from tfpivot.scoring.metrics import chrf
-from tfpivot.training.method import DEV_SENTENCES, SAMPLES, Method, fixed_sample
+from tfpivot.training.method import SAMPLES, Method
 from tfpivot.training.stage import Round, Validation
 
 
 def validate_triangle(method: Method, corners: Corners) -> Validation:
-    """The mean chrF of the rare directions. A language with no pairs at all borrows the other's
-    dev set, translated; else a model that never learned it could be the one that is kept."""
-    result, dev, z = method.score_dev(corners.rare), method.corpus.dev, corners.z
-    if not result.values:
-        return method.score_dev(method.config.directions)
+    """The mean chrF of the rare directions."""
+    result, dev = method.score_dev(corners.rare), method.corpus.dev
     if not method.config.network.shared:
         result.by_model = {
             method.networks[d].name: result.values[f"dev/chrf/{signature_name(d)}"]
             for d in corners.rare
             if dev.pairs(d)
         }
-    for x, y in corners.rich:
-        if dev.pairs((x, z)) and not dev.pairs((y, z)) and not method.corpus.parallel.pairs((y, z)):
-            from_x, in_z = zip(*fixed_sample(dev.pairs((x, z)), DEV_SENTENCES), strict=True)
-            in_y = method.generator.texts((x, y), from_x)
-            result.score /= 2
-            for direction, sources, references in (((y, z), in_y, in_z), ((z, y), in_z, in_y)):
-                agreement = chrf(method.generator.texts(direction, sources), references)
-                result.values[f"dev/agreement/{signature_name(direction)}"] = agreement
-                result.score += agreement / 4
     return result
 
 

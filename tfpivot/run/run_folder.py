@@ -12,7 +12,6 @@ import filelock
 
 from tfpivot.config import Config
 from tfpivot.config.file import dump_config
-from tfpivot.config.presets import SHARED_TRIANGLE
 from tfpivot.corpus.contents import Corpus
 from tfpivot.corpus.image_features import picture_names
 from tfpivot.errors import UserError
@@ -21,12 +20,6 @@ from tfpivot.files import write_text
 FORMAT = 2
 FREE_TO_CHANGE = ("decoding.", "training.checkpoint_seconds")  # no weight depends on these
 UNSTORED_IN_FORMAT_1 = {"vocabulary.fold_capitals": False, "training.optimiser": "adam"}
-SHARED_TRIANGLE_IN_FORMAT_1 = UNSTORED_IN_FORMAT_1 | {
-    "training.cooldown": 0.5,
-    "training.patience": 5,
-    "network.dropout": 0.2,
-    "triangle.pretrain_share": 0.35,
-}
 
 
 class RunFolder:
@@ -37,6 +30,7 @@ class RunFolder:
         self.vocabulary = path / "vocabulary.json"
         self.checkpoint = path / "checkpoint.npz"
         self.features = path / "features.npz"
+        self.plan = path / "plan.json"
         self.records = path / "records"
         self.lexicon = path / "lexicon.tsv"
         self.lexicon_cache = path / "lexicon.json"
@@ -66,21 +60,6 @@ class RunFolder:
             ) from None
         with lock:
             yield
-
-    def as_begun(self, config: Config) -> Config:
-        """`config`, with the defaults that this run began with where they have changed since."""
-        if (config.method, config.triangle.recipe) != ("triangle", "shared") or not (
-            self.identity.exists() and self.checkpoint.exists()
-        ):
-            return config
-        stored, now = self._stored_identity(), _settings(config)
-        config = config.model_copy(deep=True)
-        for name, earlier in SHARED_TRIANGLE_IN_FORMAT_1.items():
-            section, key = name.split(".")
-            usual = (earlier, SHARED_TRIANGLE[section][key])
-            if stored["format"] == 1 and (stored["settings"][name], now[name]) == usual:
-                setattr(getattr(config, section), key, earlier)
-        return config
 
     def open(self, config: Config, corpus: Corpus) -> None:
         """Starts the run, or checks that it is the one that `config` describes."""

@@ -21,12 +21,10 @@ from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
-from tfpivot.methods.grounded import Grounded
-from tfpivot.methods.supervised import Supervised
 from tfpivot.networks.translators import named_weights
-from tfpivot.papers.image_pivot import ImagePivot
-from tfpivot.papers.triangle import Triangle
+from tfpivot.recipe.sizing import sized
 from tfpivot.run.exporting import up_to_date_export
+from tfpivot.run.methods import method_of
 from tfpivot.run.outcome import write_outcome
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint, Position, restore
@@ -36,13 +34,6 @@ from tfpivot.training.method import Job, Method
 from tfpivot.training.summaries import Summaries
 
 log = logging.getLogger(__name__)
-
-METHODS: dict[str, type[Method]] = {
-    "grounded": Grounded,
-    "image_pivot": ImagePivot,
-    "supervised": Supervised,
-    "triangle": Triangle,
-}
 
 
 class Fitted(NamedTuple):
@@ -81,7 +72,7 @@ def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> It
         if not devices.is_chief:
             own = RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         stack.enter_context(own.locked())
-        config = run.as_begun(config)
+        config = sized(config, corpus)
         own.open(config, corpus)
         resumed = Checkpoint.read(run.checkpoint) if run.checkpoint.exists() else None
         earlier = None if resumed else _earlier_run(config)
@@ -94,7 +85,7 @@ def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> It
         random.seed(config.seed)
         policy = devices.dtype_policy(config.training.precision)
         with devices.strategy.scope(), _dtype_policy(policy):
-            method = METHODS[config.method](job)
+            method = method_of(config)(job)
         weights = named_weights(method.models())
         if earlier:
             _start_from(earlier, weights)
@@ -126,15 +117,15 @@ def _earlier_run(config: Config) -> RunFolder | None:
 def _vocabularies(
     config: Config, corpus: Corpus, own: RunFolder, source: RunFolder
 ) -> Vocabularies:
-    languages = METHODS[config.method].languages(config, corpus)
+    method = method_of(config)
+    texts = method.texts(config, corpus)
     if source.vocabulary.exists() or source.checkpoint.exists():
         vocabularies = Vocabularies.from_json(source.vocabulary.read_text("utf-8"))
     else:
-        texts = {language: corpus.training_text(language) for language in languages}
         vocabularies = Vocabularies.learn(
-            texts, config.vocabulary, config.network.kind == "transformer"
+            texts, config.vocabulary, config.network.kind == "transformer", method.plants_slots
         )
-    if missing := sorted(set(languages) - set(vocabularies.languages)):
+    if missing := sorted(set(texts) - set(vocabularies.languages)):
         raise UserError(
             f"training.init_from: {source.path} knows {', '.join(vocabularies.languages)}, "
             f"but not {', '.join(missing)}; train without it"
@@ -158,7 +149,7 @@ def _start_from(earlier: RunFolder, weights: dict[str, keras.Variable]) -> None:
 
 def _features(config: Config, run: RunFolder) -> ImageFeatures | None:
     images = config.data.images
-    if not images or config.method not in ("grounded", "image_pivot"):
+    if not images or not config.uses_pictures:
         return None
     if not images.is_dir():
         return load_features(images)

@@ -2,7 +2,8 @@
 
 import random
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import keras
 import numpy as np
@@ -11,10 +12,9 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Bitexts, Corpus, Direction, signature_name
 from tfpivot.corpus.image_features import ImageFeatures
 from tfpivot.data.examples import NO_PICTURE
-from tfpivot.data.records import Records, RecordStore, Texts
+from tfpivot.data.records import Records, RecordStore
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.networks.translators import build_networks
-from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.findings import GroundedWord, SharedSpace
 from tfpivot.scoring.metrics import chrf, paper_bleu
 from tfpivot.training.devices import Devices
@@ -25,6 +25,15 @@ DEV_SENTENCES = 500  # per direction, in validations during training
 SAMPLES = 5
 
 
+class Folder(Protocol):
+    """The run's files that a method may write."""
+
+    path: Path
+    plan: Path
+    lexicon: Path
+    lexicon_cache: Path
+
+
 @dataclass
 class Job:
     config: Config
@@ -33,7 +42,7 @@ class Job:
     vocabularies: Vocabularies
     store: RecordStore
     devices: Devices
-    folder: RunFolder
+    folder: Folder
 
 
 @dataclass
@@ -46,17 +55,20 @@ class Insights:
 
 
 class Method:
+    plants_slots = False  # only then does its vocabulary get any
+
     def __init__(self, job: Job) -> None:
         self.job, self.config, self.corpus = job, job.config, job.corpus
         self.networks = build_networks(self.config.network, job.vocabularies, self.directions())
         self.generator = Generator(self.networks, job.vocabularies, job.devices)
+        self._records: dict[str, Records] = {}
         names = job.features.names if job.features else []
         self._picture_rows = {name: row for row, name in enumerate(names)}
 
     @staticmethod
-    def languages(config: Config, corpus: Corpus) -> list[str]:
-        """Those that need a vocabulary."""
-        return config.languages
+    def texts(config: Config, corpus: Corpus) -> dict[str, list[str]]:
+        """What the vocabulary of each language that needs one is learned from."""
+        return {language: corpus.training_text(language) for language in config.languages}
 
     def directions(self) -> list[Direction]:
         """Those that need a network, which may be more than are exported."""
@@ -77,16 +89,20 @@ class Method:
     def picture_row(self, name: str | None) -> int:
         return self._picture_rows.get(name, NO_PICTURE) if name else NO_PICTURE
 
-    def pair_records(self, directions: list[Direction], more: Bitexts | None = None) -> Records:
-        parts = [
-            Texts(d, self.corpus.parallel.pairs(d) + (more.pairs(d) if more else []))
-            for d in directions
-        ]
-        return self.job.store.records("-".join(map(signature_name, directions)), parts)
+    def pair_records(
+        self, direction: Direction, name: str = "pairs", bitexts: Bitexts | None = None
+    ) -> Records:
+        """The true pairs, unless others are given."""
+        bitexts = bitexts or self.corpus.parallel
+        stored = direction if direction in bitexts.by_languages else (direction[1], direction[0])
+        key = f"{name}-{'-'.join(stored)}"
+        if key not in self._records:
+            self._records[key] = self.job.store.records(key, stored, bitexts.pairs(stored))
+        return self._records[key] if stored == direction else self._records[key].reversed()
 
     def text_records(self, language: str, texts: list[str]) -> Records:
         pairs = [(text, text) for text in texts]
-        return self.job.store.records(f"text-{language}", [Texts((language, language), pairs)])
+        return self.job.store.records(f"text-{language}", (language, language), pairs)
 
     def score_dev(self, directions: list[Direction]) -> Validation:
         """Greedy translations of the parallel dev set. The score is the mean chrF, which is

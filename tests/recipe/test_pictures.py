@@ -1,4 +1,5 @@
 import csv
+import random
 from pathlib import Path
 
 import pytest
@@ -51,11 +52,11 @@ def test_known_words_win_and_true_pairs_are_mixed_in(tmp_path):
     assert [b for a, b in rows if a == "moro"] == ["hound"]
     assert ["tilu", "cat"] in rows and ["'= zip", "old wolf"] in rows
 
-    made = method.stages()[1].generate(Round(0, 0, 1.0))["pairs"]
-    vocabulary = method.job.vocabularies["en"]
-    pairs = list(
-        zip(vocabulary.texts(made["source"]), vocabulary.texts(made["target"][:, 1:]), strict=True)
-    )
-    assert ("Tilu zum yob yob.", "Red cat eats twice.") in pairs
-    with_known = [source.lower() for source, target in pairs if target.startswith("Moro")]
+    pairs = {
+        source.use.kind: source.pairs(0, 60, Round(0, 0, 1.0), random.Random(0))
+        for source in method.sources
+        if source.use.direction == ("en", "xx")
+    }
+    assert ("Red cat eats twice.", "Tilu zum yob yob.") in pairs["true"]
+    with_known = [a.lower() for a, b in pairs["back-translated"] if b.startswith("Moro")]
     assert with_known and all("hound" in source for source in with_known)

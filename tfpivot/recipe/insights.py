@@ -1,14 +1,15 @@
-"""What a grounded run shows of its lexicon: sample words, their photos, and the space of looks."""
+"""What a run shows of an induced lexicon: sample words, their photos, and the space of looks."""
 
 from pathlib import Path
 
 import numpy as np
 
-from tfpivot.alignment.lexicon import Lexicon, Side
+from tfpivot.alignment.lexicon import Side
 from tfpivot.alignment.profiles import Profiles
-from tfpivot.alignment.word_by_word import WordByWord
-from tfpivot.corpus.contents import Direction, signature_name
+from tfpivot.corpus.contents import signature_name
 from tfpivot.data.examples import NO_PICTURE
+from tfpivot.recipe.lexicons import Lexicons
+from tfpivot.recipe.plan import Plan
 from tfpivot.scoring.findings import GroundedWord, SharedSpace
 from tfpivot.scoring.metrics import score
 from tfpivot.training.method import Insights, Method
@@ -18,19 +19,18 @@ SAMPLE_WORDS = 8
 PHOTOS = 3
 
 
-def grounded_insights(
-    method: Method,
-    sides: tuple[Side, Side],
-    lexicon: Lexicon,
-    word_by_word: dict[Direction, WordByWord],
-) -> Insights:
-    insights = Insights(metrics={"word_by_word": {}})
-    for direction in method.config.directions:
+def lexicon_insights(method: Method, plan: Plan, lexicons: Lexicons) -> Insights:
+    induced = [link.languages for link in plan.links if link.induced]
+    if not induced:
+        return Insights()
+    insights, lexicon = Insights(metrics={"word_by_word": {}}), lexicons.lexicon
+    for direction in filter(lexicon.entries.__contains__, method.config.directions):
         if pairs := method.corpus.test.pairs(direction):
-            hypotheses = [word_by_word[direction].plain(source) for source, _ in pairs]
+            hypotheses = [lexicons.glosser(direction).plain(source) for source, _ in pairs]
             scores = score(hypotheses, [reference for _, reference in pairs], direction[1])
             insights.metrics["word_by_word"][signature_name(direction)] = scores
 
+    sides = [lexicons.side(language) for language in induced[0]]
     vectors: list[np.ndarray] = []
     kinds: list[str] = []
     labels: list[str] = []

@@ -1,1 +1,0 @@
-"""What each method optimises, and in which stages."""

@@ -1,0 +1,1 @@
+"""Our recipe: one network for the wanted directions, trained on all the evidence."""

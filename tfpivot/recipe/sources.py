@@ -1,0 +1,121 @@
+"""The sources of training pairs. A new kind of evidence is one more class here."""
+
+import random
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from tfpivot.alignment.planting import made_up_name
+from tfpivot.corpus.contents import Pair
+from tfpivot.data.records import Records
+from tfpivot.recipe.plan import Use
+from tfpivot.text.slots import SLOTS
+from tfpivot.training.stage import Round
+
+if TYPE_CHECKING:
+    from tfpivot.recipe.recipe import Recipe
+
+
+class Source:
+    def __init__(self, use: Use, recipe: "Recipe") -> None:
+        self.use, self.recipe = use, recipe
+
+    def pairs(self, start: int, count: int, this: Round, rng: random.Random) -> list[Pair]:
+        """`start` moves on from round to round, and goes round."""
+        raise NotImplementedError
+
+
+class Stored(Source):
+    """Pairs that need no making stream from their records."""
+
+    @cached_property
+    def records(self) -> Records:
+        return self.recipe.stored(self.use.kind, self.use.direction)
+
+    def pairs(self, start: int, count: int, this: Round, rng: random.Random) -> list[Pair]:
+        return self.records.pairs(start, count)
+
+
+class Made(Source):
+    """A real target, with a source made from it or from its true translation."""
+
+    def pairs(self, start: int, count: int, this: Round, rng: random.Random) -> list[Pair]:
+        use, target = self.use, self.use.direction[1]
+        records = self.recipe.stored("true" if use.third else "text", (use.third or target, target))
+        rows = records.pairs(start, count)
+        known = [real if use.route[0] == target else other for other, real in rows]
+        made = self.recipe.maker.sources(known, use.route, this.progress, rng)
+        return [(source, real) for source, (_, real) in zip(made, rows, strict=True)]
+
+
+class Reworked(Source):
+    """Pairs of the direction's best source of sentences, changed at their aligned words."""
+
+    def pairs(self, start: int, count: int, this: Round, rng: random.Random) -> list[Pair]:
+        self.aligner = self.recipe.lexicons.aligner(self.use.direction)
+        pairs = self.recipe.carrier(self.use.direction).pairs(
+            rng.randrange(2**30), count, this, rng
+        )
+        return [self.reworked(pair, rng) for pair in pairs]
+
+    def reworked(self, pair: Pair, rng: random.Random) -> Pair:
+        raise NotImplementedError
+
+
+class Planted(Reworked):
+    """Real text holds too few spans and new names to teach a network to carry them over."""
+
+    def reworked(self, pair: Pair, rng: random.Random) -> Pair:
+        free = [slot for slot in self._slots if slot not in pair[0]]
+        plants = rng.sample(free, min(len(free), rng.choice((1, 1, 1, 2, 2, 3, 5))))
+        chance = rng.random()
+        if self._name_stock and (chance < 0.45 or not plants):
+            plants = [made_up_name(self._name_stock, rng) for _ in range(rng.randint(1, 2))]
+        elif len(plants) == 2 and chance > 0.7:
+            return self.aligner.wrapped(pair, *sorted(plants), rng)
+        return self.aligner.planted(pair, [(plant, plant) for plant in plants], rng)
+
+    @cached_property
+    def _slots(self) -> tuple[str, ...]:
+        return SLOTS if self.recipe.job.vocabularies[self.use.direction[0]].slot_ids() else ()
+
+    @cached_property
+    def _name_stock(self) -> list[str]:
+        """Words in letters of both languages. Between two scripts, names are respelt."""
+        sides = map(self.recipe.lexicons.side, self.use.direction)
+        words = [sorted({u for t in s.texts[:2000] for u in s.segmenter.units(t)}) for s in sides]
+        letters = set("".join(words[0])) & set("".join(words[1]))
+        stock = [
+            [w for w in some if len(w) > 3 and w.isalpha() and set(w) <= letters] for some in words
+        ]
+        shared = all(
+            len(some) > len(all_words) / 10 for some, all_words in zip(stock, words, strict=True)
+        )
+        return stock[0] + stock[1] if shared else []
+
+
+class Fragments(Reworked):
+    def reworked(self, pair: Pair, rng: random.Random) -> Pair:
+        return self.aligner.fragment(pair, rng)
+
+
+class Entries(Reworked):
+    """The dictionary's words alone and inside sentences, since the text may never use them."""
+
+    def reworked(self, pair: Pair, rng: random.Random) -> Pair:
+        entry = rng.choice(self._entries)
+        return entry if rng.random() < 0.3 else self.aligner.planted(pair, [entry], rng)
+
+    @cached_property
+    def _entries(self) -> list[Pair]:
+        return self.recipe.corpus.dictionary.pairs(self.use.direction)
+
+
+SOURCES: dict[str, type[Source]] = {
+    "true": Stored,
+    "implied": Stored,
+    "dictionary": Entries,
+    "back-translated": Made,
+    "bridged": Made,
+    "planted": Planted,
+    "fragments": Fragments,
+}
