@@ -151,7 +151,7 @@ def time_documents(
         gc.collect()  # what the job before it left behind
         return _seconds(job, clock)
 
-    medians = []
+    medians: list[dict[str, float]] = []
     for share in (sentences[: len(sentences) // 10], sentences):
         jobs = {"bare lines": partial(bare_lines, "\n".join([*share, ""]).encode())}
         for name, content in sample_documents(share, direction).items():
@@ -179,7 +179,10 @@ def time_servers(
             with opener.open(f"{server.rest_url}:predict", json.dumps(body).encode()) as reply:
                 reply.read()
 
-        clients = {"REST": over_rest, "gRPC": partial(remote.translate, direction=direction)}
+        clients: dict[str, Callable[[Sequence[str]], object]] = {
+            "REST": over_rest,
+            "gRPC": partial(remote.translate, direction=direction),
+        }
         singles, many = (_repeated(sentences, sized(count)) for count in (SINGLES, SERVED))
         for name, ask in clients.items():
             ask(singles[:1])

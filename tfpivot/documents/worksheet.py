@@ -47,7 +47,7 @@ class Worksheet:
         cell = element.makeelement(f"{_S}c", r=_address(row, column), t="inlineStr")
         etree.SubElement(etree.SubElement(cell, f"{_S}is"), f"{_S}t").text = text
         cell[0][0].set(f"{XML}space", "preserve")
-        if style := cells.get(column, cells[like]).get("s"):
+        if style := cells[column if column in cells else like].get("s"):
             cell.set("s", style)
         if column in cells:
             element.replace(cells[column], cell)
