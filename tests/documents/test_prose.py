@@ -151,6 +151,10 @@ def test_html():
     assert '&amp;b=2" title="ALL TIMES">LEAVES</a>' in drafted("a.html", HTML)
 
 
+def test_a_comment_with_no_end_takes_the_rest_of_the_page():
+    assert drafted("a.html", "<p>rope <!-- salt <p>tar") == "<p>ROPE <!-- salt <p>tar"
+
+
 def test_a_translation_stays_text_in_html():
     page = drafted("a.html", "<img alt=Boat><p>Boat", lambda _: '" onload="x & 1 < 2')
     assert page == '<img alt="&quot; onload=&quot;x &amp; 1 &lt; 2"><p>" onload="x &amp; 1 &lt; 2'

@@ -52,7 +52,12 @@ class _Tokeniser(HTMLParser):
         self._lines = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
         self._found = [(0, _Token("other", "", {}))]
         self.feed(text)
-        self.close()
+        # A tag or comment with no end takes the rest, as in a browser. close() would read on from
+        # each later "<" to the end.
+        if self.rawdata.startswith("<"):
+            self._add("other")
+        else:
+            self.close()
         ends = [*self._found, (len(text), self._found[0][1])]
         self.tokens = [token._replace(markup=text[a:b]) for (a, token), (b, _) in pairwise(ends)]
 
