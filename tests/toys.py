@@ -1,15 +1,15 @@
 """Tiny generated languages, and a config for each method that trains on them in seconds."""
 
 import random
-import time
 
 import numpy as np
 
 from tfpivot.config import Config
-from tfpivot.corpus.load import load_corpus
 from tfpivot.run import runner
+from tfpivot.run.opening import open_run
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint
+from tfpivot.training.clock import Clock
 
 METHODS = ["supervised", "image_pivot", "grounded", "triangle"]
 WORDS = {
@@ -114,7 +114,7 @@ def toy_config(method, folder, steps=8, **sections):
 
 def fit(config, out):
     """Trains without exporting."""
-    with runner.fitted(config, load_corpus(config)[0], RunFolder(out), time.monotonic()) as result:
+    with Clock() as clock, runner.fitted(open_run(config, RunFolder(out)), clock) as result:
         return result
 
 

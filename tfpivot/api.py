@@ -1,6 +1,5 @@
 """What the verbs do, as functions. Each raises `UserError` for a mistake that can be put right."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,15 @@ from typing import Any
 from tfpivot import runtime
 from tfpivot.config import Config
 from tfpivot.config.file import load_config
-from tfpivot.corpus.load import load_corpus
 from tfpivot.data.extraction import extract_features
 from tfpivot.deploy.drafts import translate_document
 from tfpivot.deploy.translator import open_translator
 from tfpivot.errors import UserError
 from tfpivot.run.checking import Account
+from tfpivot.run.opening import open_run
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.evaluation import evaluate
+from tfpivot.training.clock import Clock
 
 __all__ = [
     "Config",
@@ -39,12 +39,12 @@ def check(config: Config) -> dict[str, Any]:
 
 def train(config: Config, out: str | Path) -> dict[str, Any]:
     """Trains or resumes, exports and scores. Returns what `metrics.json` holds."""
-    started = time.monotonic()
-    corpus, inspection = load_corpus(config)
-    runtime.start_tensorflow_for_small_ops()
-    from tfpivot.run.runner import run_training
+    with Clock() as clock:
+        opened = open_run(config, RunFolder(Path(out)))
+        runtime.start_tensorflow_for_small_ops()
+        from tfpivot.run.runner import run_training
 
-    return run_training(config, corpus, inspection.summary_lines(), RunFolder(Path(out)), started)
+        return run_training(opened, clock)
 
 
 def export(run: str | Path, overrides: Sequence[str] = (), format: str = "savedmodel") -> Path:

@@ -24,7 +24,8 @@ from tfpivot.networks.translators import build_networks, named_weights  # noqa: 
 from tfpivot.run import ctranslate2_model  # noqa: E402
 from tfpivot.run.ctranslate2_model import export_ctranslate2  # noqa: E402
 from tfpivot.run.run_folder import RunFolder  # noqa: E402
-from tfpivot.training.checkpoint import Checkpoint, Position, snapshot  # noqa: E402
+from tfpivot.training.checkpoint import Checkpoint, snapshot  # noqa: E402
+from tfpivot.training.position import Position  # noqa: E402
 
 TINY = {"width": 16, "hidden": 24, "heads": 2, "encoder_layers": 2, "decoder_layers": 2}
 WORDS = ["ein", "Hund", "läuft", "a", "dog", "runs", "über", "the", "Gras", "שלום", "7"]

@@ -48,19 +48,3 @@ def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, method)
     assert step_of(run) < steps
     fit(config, run)
     assert_same_weights(tmp_path / "unbroken", run)
-
-
-def test_sigterm_saves_and_exits(tmp_path):
-    config = toy_config(
-        "grounded",
-        tmp_path / "data",
-        100_000,
-        grounded={"word_by_word_share": 0.00002},
-        training={"max_epochs": 100_000, "checkpoint_seconds": 9999},
-    )
-    # The end of the first stage, after two steps, is the only checkpoint that is due.
-    status = interrupt(
-        saved(config, tmp_path / "config.yaml"), tmp_path / "run", 2, signal.SIGTERM, 0.5
-    )
-    assert status == 128 + signal.SIGTERM
-    assert Checkpoint.read(tmp_path / "run/checkpoint.npz").position.stage.step > 0

@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
 
-from tests.training.stand_ins import Point, stage_of, stop_at, train
+from tests.training.stand_ins import Point, scored, stage_of, stop_at, train
 from tfpivot.training.checkpoint import Checkpoint
-from tfpivot.training.stage import Validation
 
 
 def in_stages(folder, *shares):
     point = Point("point")
-    stages = [stage_of(point, share) for share in shares]
+    stages = [stage_of(point, share, f"{share}") for share in shares]
     _, rates = train(folder, [point], stages, max_steps=20, cooldown=0.9, clip_norm=None)
     return point.place.numpy(), rates
 
@@ -37,7 +36,7 @@ def test_a_stage_of_other_weights_has_its_own_rise_and_fall(tmp_path):
 
 def test_the_stage_after_a_stalled_one_goes_on_at_its_rate(tmp_path):
     point = Point("point")
-    stages = [stage_of(point, validate=lambda: Validation(0, {})), stage_of(point)]
+    stages = [stage_of(point, name="flat", validate=lambda: scored(0)), stage_of(point)]
     settings = {"max_steps": 100, "validations": 20, "patience": 1, "cooldown": 0.95}
     position, rates = train(tmp_path, [point], stages, **settings)
     assert [result.steps for result in position.results] == [10, 90]

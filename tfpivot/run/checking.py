@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from tfpivot.config import Config
 from tfpivot.corpus.inspection import Inspection
-from tfpivot.corpus.load import load_corpus
 from tfpivot.recipe.plan import Plan, make_plan
+from tfpivot.run.opening import read_for_new_run
 
 
 class Account(NamedTuple):
@@ -14,7 +14,7 @@ class Account(NamedTuple):
 
     @classmethod
     def of(cls, config: Config) -> "Account":
-        corpus, inspection = load_corpus(config)
+        config, corpus, inspection, _ = read_for_new_run(config)
         return cls(inspection, make_plan(config, corpus) if config.uses_recipe else None)
 
     def as_json(self) -> dict[str, Any]:

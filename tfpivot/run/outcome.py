@@ -13,8 +13,8 @@ from tfpivot.run.run_folder import RunFolder
 from tfpivot.scoring.findings import Findings, Outputs
 from tfpivot.scoring.metrics import score
 from tfpivot.scoring.report import write_report
-from tfpivot.training.checkpoint import Position
 from tfpivot.training.method import Insights, fixed_sample
+from tfpivot.training.position import Position
 
 FORMAT = 1
 UNPAIRED_SENTENCES = 300

@@ -1,25 +1,20 @@
 """The folder of a run, and the rules that keep what is in it safe. No TensorFlow."""
 
-import hashlib
-import json
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from tfpivot.config import Config
 from tfpivot.config.file import dump_config
-from tfpivot.corpus.contents import Corpus
-from tfpivot.corpus.image_features import picture_names
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
+from tfpivot.run.digests import content_digest, text_digest, training_files
+from tfpivot.run.identity import Identity
 
-FORMAT = 2
-FREE_TO_CHANGE = ("decoding.", "training.checkpoint_seconds")  # no weight depends on these
-UNSTORED_IN_FORMAT_1 = {"vocabulary.fold_capitals": False, "training.optimiser": "adam"}
+ANY_CONTENT = "any"
 
 
 class RunFolder:
@@ -29,6 +24,8 @@ class RunFolder:
         self.config = path / "config.yaml"
         self.vocabulary = path / "vocabulary.json"
         self.checkpoint = path / "checkpoint.npz"
+        self.seen = path / "seen.npz"
+        self.inherited = path / "seen-before.npz"
         self.features = path / "features.npz"
         self.plan = path / "plan.json"
         self.records = path / "records"
@@ -46,7 +43,7 @@ class RunFolder:
             raise UserError(
                 f"{path} is not a run with a checkpoint; name a folder that `train --out` wrote"
             )
-        run._stored_identity()
+        Identity.read(run.identity)
         return run
 
     @contextmanager
@@ -61,88 +58,51 @@ class RunFolder:
         with lock:
             yield
 
-    def open(self, config: Config, corpus: Corpus) -> None:
-        """Starts the run, or checks that it is the one that `config` describes."""
-        identity = {"settings": _settings(config), "data": _data_digests(config, corpus)}
-        if not self.identity.exists():
-            ours = [path for path in vars(self).values() if path != self.path and path.exists()]
-            if ours:
-                raise UserError(
-                    f"{ours[0]} is no run's file and would be overwritten; choose another --out"
-                )
-        elif differences := _differences(self._stored_identity(), identity):
-            if self.checkpoint.exists():
-                raise UserError(
-                    f"{self.path} was trained with other settings or data:\n  "
-                    + "\n  ".join(differences)
-                    + "\nNothing was changed. Undo these to resume, or choose another --out "
-                    "(training.init_from starts it from this run's weights)."
-                )
-            for derived in (self.vocabulary, self.lexicon, self.lexicon_cache):
-                derived.unlink(missing_ok=True)
-            shutil.rmtree(self.tensorboard, ignore_errors=True)
-        if not self.checkpoint.exists():
-            write_text(self.identity, json.dumps({"format": FORMAT, **identity}, indent=2) + "\n")
+    def stored_identity(self) -> Identity | None:
+        return Identity.read(self.identity) if self.identity.exists() else None
+
+    @contextmanager
+    def beginning(self, identity: Identity, config: Config) -> Iterator[None]:
+        """Takes a folder with no checkpoint. An attempt that ends with none records what it has
+        left, so that the next can tell those files from the user's."""
+        before = self.stored_identity()
+        self._guard(before.written if before else {}, training_files(config.data))
+        stale = [self.inherited]
+        if not before or (before.settings, before.data) != (identity.settings, identity.data):
+            stale += [self.vocabulary, self.lexicon, self.lexicon_cache]
+        for path in stale:
+            path.unlink(missing_ok=True)
+        shutil.rmtree(self.tensorboard, ignore_errors=True)
+
+        # If the process is killed, any of these may be its own.
+        identity.written = {path.name: ANY_CONTENT for path in self._contents()}
+        identity.written[self.config.name] = text_digest(dump_config(config))
+        self.describe(identity, config)
+        try:
+            yield
+        finally:
+            if not self.checkpoint.exists():
+                with suppress(OSError):  # the disk may be full
+                    identity.written = {p.name: _mark(p) for p in self._contents() if p.exists()}
+                    identity.write(self.identity)
+
+    def describe(self, identity: Identity, config: Config) -> None:
+        identity.write(self.identity)
         write_text(self.config, dump_config(config))
 
-    def _stored_identity(self) -> dict[str, Any]:
-        try:
-            stored = json.loads(self.identity.read_bytes())
-            newer = stored["format"] > FORMAT
-            if stored["format"] == 1:
-                stored["settings"] |= UNSTORED_IN_FORMAT_1
-        except (ValueError, KeyError, TypeError):
-            raise UserError(f"{self.identity} is not tfpivot's; choose another folder") from None
-        if newer:
-            raise UserError(f"{self.path} was written by a newer tfpivot; upgrade tfpivot")
-        return stored
+    def _contents(self) -> list[Path]:
+        return [path for path in vars(self).values() if path not in (self.path, self.identity)]
+
+    def _guard(self, written: dict[str, str] | None, inputs: list[Path]) -> None:
+        for path in filter(Path.exists, self._contents()):
+            mark = ANY_CONTENT if written is None else written.get(path.name)
+            is_input = any(file.resolve().is_relative_to(path.resolve()) for file in inputs)
+            if is_input or (mark != ANY_CONTENT and mark != _mark(path)):
+                raise UserError(
+                    f"{path} is no run's file and would be overwritten; "
+                    "move it, or choose another --out"
+                )
 
 
-def _settings(config: Config) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for name, section in config.model_dump(mode="json", exclude={"data"}).items():
-        if isinstance(section, dict):
-            flat |= {f"{name}.{key}": value for key, value in section.items()}
-        else:
-            flat[name] = section
-    return {name: value for name, value in flat.items() if not name.startswith(FREE_TO_CHANGE)}
-
-
-def _data_digests(config: Config, corpus: Corpus) -> dict[str, str]:
-    """By content, so that files may move. Test sets shape no weight and may change."""
-    groups: dict[str, Any] = {}
-    for name in ("captions", "dev_captions", "monolingual"):
-        groups |= {f"{name} {language}": rows for language, rows in getattr(corpus, name).items()}
-    for name in ("parallel", "dev", "dictionary"):
-        groups |= {
-            f"{name} {a}-{b}": rows for (a, b), rows in getattr(corpus, name).by_languages.items()
-        }
-    digests = {
-        f"data.{name}": f"{len(rows)} rows, {_digest(rows)}" for name, rows in groups.items()
-    }
-    images = config.data.images
-    if images and images.is_dir():
-        sizes = [(name, (images / name).stat().st_size) for name in picture_names(images)]
-        digests["data.images"] = f"{len(sizes)} photos, {_digest([config.data.backbone, *sizes])}"
-    elif images:
-        with images.open("rb") as file:
-            digests["data.images"] = f"file {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}"
-    return digests
-
-
-def _digest(rows: Iterable[object]) -> str:
-    digest = hashlib.sha256()
-    for row in rows:
-        digest.update(json.dumps(row).encode())
-    return f"digest {digest.hexdigest()[:12]}"
-
-
-def _differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    # A setting that a later release adds has no earlier value to differ from.
-    old = now["settings"] | before["settings"] | before["data"]
-    new = now["settings"] | now["data"]
-    return [
-        f"{name}: was {old.get(name)}, now {new.get(name)}"
-        for name in sorted(old | new)
-        if old.get(name) != new.get(name)
-    ]
+def _mark(path: Path) -> str:
+    return "folder" if path.is_dir() else content_digest(path)

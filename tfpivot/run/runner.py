@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,6 @@ import keras
 import tensorflow as tf
 
 from tfpivot.config import Config
-from tfpivot.config.file import load_config
 from tfpivot.corpus.contents import Corpus
 from tfpivot.corpus.image_features import ImageFeatures, load_features
 from tfpivot.data.records import RecordStore
@@ -22,18 +22,22 @@ from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 from tfpivot.networks.translators import named_weights
-from tfpivot.recipe.sizing import sized
 from tfpivot.run.exporting import up_to_date_export
+from tfpivot.run.fine_tuning import start_from, with_new_letters
 from tfpivot.run.methods import method_of
+from tfpivot.run.opening import Opened
 from tfpivot.run.outcome import write_outcome
 from tfpivot.run.run_folder import RunFolder
-from tfpivot.training.checkpoint import Checkpoint, Position, restore
+from tfpivot.training.clock import Clock
 from tfpivot.training.devices import available_devices
 from tfpivot.training.loop import Trainer
 from tfpivot.training.method import Job, Method
+from tfpivot.training.position import Position
 from tfpivot.training.summaries import Summaries
 
 log = logging.getLogger(__name__)
+
+BYTES_PER_TOKEN = 4  # roughly
 
 
 class Fitted(NamedTuple):
@@ -42,13 +46,10 @@ class Fitted(NamedTuple):
     summaries: Summaries
 
 
-def run_training(
-    config: Config, corpus: Corpus, data_summary: list[str], run: RunFolder, started: float
-) -> dict[str, Any]:
+def run_training(opened: Opened, clock: Clock) -> dict[str, Any]:
     """Returns the metrics, which only the chief among workers has."""
-    for line in data_summary:
-        log.info("%s", line)
-    with fitted(config, corpus, run, started) as (method, position, summaries):
+    run, config, corpus = opened.run, opened.config, opened.corpus
+    with fitted(opened, clock) as (method, position, summaries):
         if not method.job.devices.is_chief:
             return {}
         version = up_to_date_export(run, config, corpus)
@@ -56,14 +57,16 @@ def run_training(
         insights = method.insights()
         if insights.space:
             summaries.project(insights.space)
+        data_summary = opened.inspection.summary_lines()
         return write_outcome(run, version, config, corpus, data_summary, position, insights)
 
 
 @contextmanager
-def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> Iterator[Fitted]:
+def fitted(opened: Opened, clock: Clock) -> Iterator[Fitted]:
     """Trains or resumes to the end. The run stays locked while the result is in use."""
-    devices = available_devices()
-    if config.preset == "gpu":
+    run, config, corpus = opened.run, opened.config, opened.corpus
+    devices, trains = available_devices(), not opened.start.position.finished
+    if trains and config.preset == "gpu":
         devices.require_gpu()
     with ExitStack() as stack:
         stack.enter_context(_naming_a_full_disk(run))
@@ -72,11 +75,12 @@ def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> It
         if not devices.is_chief:
             own = RunFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         stack.enter_context(own.locked())
-        config = sized(config, corpus)
-        own.open(config, corpus)
-        resumed = Checkpoint.read(run.checkpoint) if run.checkpoint.exists() else None
-        earlier = None if resumed else _earlier_run(config)
-        vocabularies = _vocabularies(config, corpus, own, run if resumed else earlier or own)
+        stack.enter_context(opened.recorded_in(own))
+        init_from = None if opened.resumes else config.training.init_from
+        earlier = RunFolder(init_from) if init_from else None
+        vocabularies = _vocabularies(opened, own, earlier)
+        opened.inspection.count_tokens(partial(_token_counts, vocabularies))
+        log.info("%s", "\n".join(opened.inspection.summary_lines()))
         store = RecordStore(own.records, vocabularies)
         job = Job(config, corpus, _features(config, own), vocabularies, store, devices, own)
         summaries = stack.enter_context(closing(Summaries(own.tensorboard)))
@@ -88,37 +92,26 @@ def fitted(config: Config, corpus: Corpus, run: RunFolder, started: float) -> It
             method = method_of(config)(job)
         weights = named_weights(method.models())
         if earlier:
-            _start_from(earlier, weights)
-        elif not resumed:
+            start_from(earlier, weights)
+        elif not opened.resumes:
             method.start()
-        trainer = Trainer(config, devices, weights, summaries, run.checkpoint, resumed, started)
-        if not trainer.position.finished:
+        scored = _tokens_to_score(config, corpus)
+        trainer = Trainer(
+            config, devices, weights, summaries, run.checkpoint, opened.start, clock, scored
+        )
+        if trains:
             log.info("%s", devices.describe(config.training.precision))
             trainer.train(method.stages())
+        else:
+            log.info("%s has finished training. With a larger budget it trains on.", run.path)
         yield Fitted(method, trainer.position, summaries)
 
 
-def _earlier_run(config: Config) -> RunFolder | None:
-    if not config.training.init_from:
-        return None
-    earlier = RunFolder.trained(config.training.init_from)
-    before = load_config(earlier.config).network.model_dump(exclude={"dropout"})
-    if unlike := [
-        f"network.{key}: {was}"
-        for key, was in before.items()
-        if getattr(config.network, key) != was
-    ]:
-        raise UserError(
-            f"training.init_from: {earlier.path} has another network. Set {', '.join(unlike)}"
-        )
-    return earlier
-
-
-def _vocabularies(
-    config: Config, corpus: Corpus, own: RunFolder, source: RunFolder
-) -> Vocabularies:
+def _vocabularies(opened: Opened, own: RunFolder, earlier: RunFolder | None) -> Vocabularies:
+    config, corpus = opened.config, opened.corpus
     method = method_of(config)
     texts = method.texts(config, corpus)
+    source = opened.run if opened.resumes else earlier or own
     if source.vocabulary.exists() or source.checkpoint.exists():
         vocabularies = Vocabularies.from_json(source.vocabulary.read_text("utf-8"))
     else:
@@ -130,21 +123,27 @@ def _vocabularies(
             f"training.init_from: {source.path} knows {', '.join(vocabularies.languages)}, "
             f"but not {', '.join(missing)}; train without it"
         )
+    if earlier:
+        vocabularies = with_new_letters(vocabularies, texts, config.vocabulary)
     write_text(own.vocabulary, vocabularies.to_json())
     return vocabularies
 
 
-def _start_from(earlier: RunFolder, weights: dict[str, keras.Variable]) -> None:
-    stored = Checkpoint.read(earlier.checkpoint).groups["weights"]
-    fitting = {
-        name: w for name, w in weights.items() if name in stored and stored[name].shape == w.shape
-    }
-    if not fitting:
-        raise UserError(f"training.init_from: {earlier.path} has no network for these directions")
-    restore(fitting, stored)
-    log.info(
-        "Starting from %d of %d weight tensors of %s.", len(fitting), len(weights), earlier.path
+def _token_counts(vocabularies: Vocabularies, language: str, texts: list[str]) -> list[int]:
+    if language not in vocabularies.languages:
+        return [0] * len(texts)
+    return (
+        vocabularies[language].encode(tf.constant(texts, tf.string)).row_lengths().numpy().tolist()
     )
+
+
+def _tokens_to_score(config: Config, corpus: Corpus) -> int:
+    references = (
+        target
+        for direction in config.directions
+        for _, target in corpus.dev.pairs(direction) + corpus.test.pairs(direction)
+    )
+    return sum(len(text.encode()) for text in references) // BYTES_PER_TOKEN
 
 
 def _features(config: Config, run: RunFolder) -> ImageFeatures | None:

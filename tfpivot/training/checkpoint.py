@@ -2,47 +2,23 @@
 
 import json
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import keras
 import numpy as np
 from pydantic import TypeAdapter
 
 from tfpivot.errors import UserError
 from tfpivot.files import replacing
-from tfpivot.scoring.findings import Measurement, StageResult
-from tfpivot.training.schedule import Headway, Schedule
+from tfpivot.training.position import Position
+
+if TYPE_CHECKING:
+    import keras
 
 FORMAT = 2
 
 Arrays = dict[str, np.ndarray]
-
-
-@dataclass
-class StagePosition:
-    schedule: Schedule
-    step: int = 0
-    round: int = 0
-    round_progress: float | None = None  # None until the round's data has been generated
-    batch: int = 0
-    validations: int = 0
-    since_best: int = 0
-    best_score: float | None = None
-    start_score: float | None = None  # of the weights it began with, if those compete
-
-
-@dataclass
-class Position:
-    """There is no random state: every draw is a function of the seed and this position."""
-
-    step: int = 0
-    seconds: float = 0.0
-    stage: StagePosition | None = None  # None between stages
-    carried: Headway = Headway()  # for the next stage
-    finished: bool = False
-    results: list[StageResult] = field(default_factory=list)
-    history: list[Measurement] = field(default_factory=list)
 
 
 @dataclass
@@ -73,15 +49,13 @@ class Checkpoint:
         for key, array in arrays.items():
             group, name = key.split("|")
             groups.setdefault(group, {})[name] = array
-        if header["format"] == 1:
-            groups.pop("optimiser", None)  # it belonged to a stage's objectives, not to weights
         return cls(TypeAdapter(Position).validate_python(header["position"]), groups)
 
 
-def snapshot(variables: dict[str, keras.Variable]) -> Arrays:
+def snapshot(variables: dict[str, "keras.Variable"]) -> Arrays:
     return {name: np.array(variable.numpy()) for name, variable in variables.items()}
 
 
-def restore(variables: dict[str, keras.Variable], arrays: Arrays) -> None:
+def restore(variables: dict[str, "keras.Variable"], arrays: Arrays) -> None:
     for name, variable in variables.items():
         variable.assign(arrays[name])

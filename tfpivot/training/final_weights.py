@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from tfpivot.training.checkpoint import Arrays
+from tfpivot.training.position import StagePosition
 from tfpivot.training.stage import Validation
 
 
@@ -10,6 +13,24 @@ class Candidate(NamedTuple):
     title: str
     weights: Arrays
     validation: Validation
+
+
+def rivals(here: StagePosition, last: Candidate, kept: dict[str, Arrays]) -> dict[str, Arrays]:
+    """The weights that might validate better than the last, by title."""
+    found = {}
+    if recent := [kept[name] for name in sorted(kept) if name.startswith("recent:")]:
+        found["mean of the last checkpoints"] = {
+            name: np.mean([weight, *(earlier[name] for earlier in recent)], 0)
+            for name, weight in last.weights.items()
+        }
+    for title, key, score in (
+        ("best checkpoint", "best", here.best_score),
+        ("starting weights", "start", here.start_score),
+    ):
+        # One that trails as a whole may still hold the best of some model.
+        if score is not None and (score > last.validation.score or last.validation.by_model):
+            found[title] = kept[key]
+    return found
 
 
 def best_for_each_model(candidates: list[Candidate]) -> dict[str, Candidate]:

@@ -3,11 +3,8 @@
 import itertools
 import logging
 import math
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,24 +15,27 @@ import tensorflow as tf
 from tfpivot.config import Config
 from tfpivot.errors import UserError
 from tfpivot.scoring.findings import Measurement, StageResult
-from tfpivot.training.checkpoint import (
-    Arrays,
-    Checkpoint,
-    Position,
-    StagePosition,
-    restore,
-    snapshot,
-)
+from tfpivot.training.budget import FEWEST_STEPS, LEAST_TRAINING_SHARE
+from tfpivot.training.checkpoint import Checkpoint, restore, snapshot
+from tfpivot.training.clock import Clock
 from tfpivot.training.devices import Devices
-from tfpivot.training.final_weights import Candidate, best_for_each_model, joined
+from tfpivot.training.final_weights import Candidate, best_for_each_model, joined, rivals
 from tfpivot.training.optimiser import Optimiser
+from tfpivot.training.position import StagePosition
 from tfpivot.training.schedule import Headway, Schedule
-from tfpivot.training.stage import Round, Stage, Validation, compile_step
+from tfpivot.training.signals import DeferredSignals
+from tfpivot.training.stage import (
+    Round,
+    Stage,
+    Validation,
+    compile_step,
+    last_to_train_their_weights,
+)
 from tfpivot.training.summaries import Summaries
 
 log = logging.getLogger(__name__)
 
-WRAP_UP_SHARE = 0.01  # of the time budget, kept for choosing the final weights
+MOST_VALIDATING = 0.15  # of a time budget; past it, a validation that is due is passed over
 
 
 class Trainer:
@@ -46,36 +46,44 @@ class Trainer:
         weights: dict[str, keras.Variable],
         summaries: Summaries,
         checkpoint_path: Path,
-        resumed: Checkpoint | None,
-        started: float,
+        start: Checkpoint,
+        clock: Clock,
+        scored_tokens: int = 0,
     ) -> None:
-        """`started` is the `time.monotonic()` from which a new run's budget counts."""
+        """`start` has the budget, and gives up its arrays. Time is kept for translating
+        `scored_tokens` afterwards."""
         self._settings, self._seed = config.training, config.seed
         self._devices, self._weights, self._summaries = devices, weights, summaries
-        self._checkpoint_path = checkpoint_path
-        self.position = resumed.position if resumed else Position()
-        self._kept: dict[str, Arrays] = dict(resumed.groups) if resumed else {}
-        if resumed:
-            restore(weights, self._kept.pop("weights"))
+        self._checkpoint_path, self._clock = checkpoint_path, clock
+        self._scored_tokens = scored_tokens
+        self.position, self._kept = start.position, start.groups
+        if stored := self._kept.pop("weights", None):
+            restore(weights, stored)
         self._optimiser: dict[str, tf.Variable] = {}
-        self._origin = time.monotonic() - self.position.seconds if resumed else started
-        self._saved = time.monotonic()
-        self._signal = 0
+        self._origin, self._saved = 0.0, clock.seconds()
+        self._signals = DeferredSignals()
 
     def train(self, stages: list[Stage]) -> None:
-        whole = sum(stage.share for stage in stages)
+        position = self.position
         self._prepare(stages)
-        with self._deferring_signals():
-            for number in range(len(self.position.results), len(stages)):
-                stage = stages[number]
+        if position.seconds:  # its preparation has been counted once
+            self._origin = self._clock.seconds() - position.seconds
+        if position.reopened_at:
+            stages = last_to_train_their_weights(stages)
+        whole = sum(stage.share for stage in stages)
+        left = [stage for stage in stages if stage.name not in position.stages_done]
+        with self._signals.deferring():
+            while left:
+                stage, *left = left
                 validations = max(2, round(self._settings.validations * stage.share / whole))
-                self._begin(stage, stages[number + 1 :])
-                self._train_stage(stage, validations)
+                self._begin(stage, left)
+                self._train_stage(stage, stage.share_beside(left), validations)
                 self._finish(stage)
-                if number == len(stages) - 1:
-                    self.position.finished, self._optimiser = True, {}
+                if not left:
+                    position.finished, self._optimiser = True, {}
                 self._save()
                 self._tick()
+        self._explain_overrun()
 
     def _prepare(self, stages: list[Stage]) -> None:
         optimiser = Optimiser(self._settings.optimiser)
@@ -87,73 +95,88 @@ class Trainer:
             restore(self._optimiser, stored)
 
     def _begin(self, stage: Stage, later: list[Stage]) -> None:
-        settings, position = self._settings, self.position
-        if position.stage:
+        position = self.position
+        if position.stage or position.carried.start:
             log.info("Resuming %s at step %d.", stage.name, position.step)
+        if position.stage:
             return
         self._tick()
-        share_of_rest = stage.share_beside(later)
-        schedule = Schedule(
-            position.seconds, None, None, settings.cooldown, carried=position.carried
-        )
-        schedule.share_of_rest = stage.share_beside(
-            itertools.takewhile(stage.trains_the_weights_of, later)
-        )
-        if settings.max_minutes:
-            left = settings.max_minutes * 60 * (1 - WRAP_UP_SHARE) - position.seconds
-            schedule.seconds = max(left * share_of_rest, 1e-3)
-        if settings.max_steps:
-            schedule.limit_steps((settings.max_steps - position.step) * share_of_rest)
+        same_weights = itertools.takewhile(stage.trains_the_weights_of, later)
+        schedule = Schedule(position.seconds, None, None, self._settings.cooldown)
+        schedule.carried = position.carried
+        schedule.share_of_rest = stage.share_beside(same_weights)
         position.stage = StagePosition(schedule)
-        if stage.may_keep_start:
+        if stage.may_keep_start or position.reopened_at:
             # Not as the best so far: until its rate falls, a stage that is learning well can
             # trail a start that was cooled or averaged, and would be stopped for it.
             position.stage.start_score = self._validate(stage, "at the start").score
             self._kept["start"] = snapshot(self._weights)
 
-    def _train_stage(self, stage: Stage, validations: int) -> None:
-        here = self.position.stage
+    def _train_stage(self, stage: Stage, share_of_rest: float, validations: int) -> None:
+        position, here = self.position, self.position.stage
         assert here
+
+        def ended() -> bool:
+            position.limit_stage(share_of_rest, stage.rounds_per_epoch)
+            return here.schedule.ended(here.step, position.seconds)
+
         step: Callable[..., Any] | None = None
-        while not here.schedule.ended(here.step, self.position.seconds):
+        while not ended():
             batches = self._round_batches(stage, here)
             step = step or compile_step(stage, self._devices, batches.element_spec)
             asked = time.monotonic()
             for batch in batches.skip(here.batch).prefetch(4):
                 self._step(stage, here, step, batch, waited=time.monotonic() - asked)
-                progress = here.schedule.progress(here.step, self.position.seconds)
-                if progress < 1 and int(progress * validations) > here.validations:
-                    here.validations = int(progress * validations)
+                self._start_the_time_limit(here)
+                if self._validation_is_due(here, validations):
                     self._compete(stage, here)
-                if here.schedule.ended(here.step, self.position.seconds):
+                if ended():
                     return
-                if time.monotonic() - self._saved > self._settings.checkpoint_seconds:
+                if self._clock.seconds() - self._saved > self._settings.checkpoint_seconds:
                     self._save()
                 self._tick()
                 asked = time.monotonic()
             if not here.batch:
                 raise UserError(f"{stage.name}: the data gives no batch; add more sentences")
-            rounds = self._settings.max_epochs * stage.rounds_per_epoch
-            if here.round == 0:
-                here.schedule.limit_steps(here.step * rounds)
+            here.steps_per_round = here.steps_per_round or here.batch
             here.round, here.round_progress, here.batch = here.round + 1, None, 0
+
+    def _start_the_time_limit(self, here: StagePosition) -> None:
+        """The first round's data and the tracing of the first step are still preparation."""
+        deadline = self.position.deadline
+        if deadline and here.step == 1:
+            here.schedule.start_seconds = self._read_clock()
+        if deadline and deadline.training_began is None:
+            deadline.training_began = self._read_clock()
+
+    def _validation_is_due(self, here: StagePosition, validations: int) -> bool:
+        now = self.position.seconds
+        progress = here.schedule.progress(here.step, now)
+        due, made = int(progress * validations), here.validations
+        # A larger budget sets the progress back.
+        here.validations = max(due, min(made, due + 1))
+        too_costly = here.seconds_validating > MOST_VALIDATING * (now - here.schedule.start_seconds)
+        return progress < 1 and due > made and not (self.position.deadline and too_costly)
 
     def _round_batches(self, stage: Stage, here: StagePosition) -> tf.data.Dataset:
         fresh = here.round_progress is None
         if here.round_progress is None:
-            here.round_progress = here.schedule.progress(here.step, self.position.seconds)
+            here.round_progress = here.schedule.progress_with_earlier(
+                here.step, self.position.seconds
+            )
         entropy = [self._seed, len(self.position.results), here.round]
-        this = Round(
-            here.round, int(np.random.default_rng(entropy).integers(2**30)), here.round_progress
-        )
+        seed = int(np.random.default_rng(entropy).integers(2**30))
+        round_ = Round(here.round, seed, here.round_progress)
         if fresh:
-            self._kept |= {f"generated:{name}": made for name, made in stage.generate(this).items()}
+            self._kept |= {
+                f"generated:{name}": made for name, made in stage.generate(round_).items()
+            }
         generated = {
             name.removeprefix("generated:"): group
             for name, group in self._kept.items()
             if name.startswith("generated:")
         }
-        return stage.batches(this, generated)
+        return stage.batches(round_, generated)
 
     def _step(
         self, stage: Stage, here: StagePosition, step: Callable, batch: Any, waited: float
@@ -166,6 +189,7 @@ class Trainer:
             raise _diverged(position.step + 1)
         position.step, here.step, here.batch = position.step + 1, here.step + 1, here.batch + 1
         tokens = round(values.pop("tokens"))
+        here.tokens += tokens
         self._summaries.add_step(
             values | {"optimiser/rate": rate}, tokens, time.monotonic() - began, waited
         )
@@ -176,9 +200,9 @@ class Trainer:
         position = self.position
         progress = here.schedule.progress(here.step, position.seconds)
         where = f"{stage.name} {progress:.0%}, step {position.step}"
-        if self._settings.max_minutes:
-            left = max(0, self._settings.max_minutes * 60 - position.seconds)
-            where += f", at most {left / 60:.1f} min left"
+        if position.deadline:
+            left = max(0, position.deadline.training_ends - position.seconds)
+            where += f", {left / 60:.1f} min of training left"
         elif progress:
             left = (position.seconds - here.schedule.start_seconds) * (1 / progress - 1)
             where += f", about {left / 60:.1f} min left in this stage"
@@ -186,10 +210,16 @@ class Trainer:
             self._record(stage, values)
 
     def _compete(self, stage: Stage, here: StagePosition) -> None:
-        score, weights = (
-            self._validate(stage, f"at step {self.position.step}").score,
-            snapshot(self._weights),
-        )
+        began = self._read_clock()
+        validation = self._validate(stage, f"at step {self.position.step}")
+        took = self._read_clock() - began
+        here.seconds_validating += took
+        if deadline := self.position.deadline:
+            training = self.position.seconds - here.schedule.start_seconds - here.seconds_validating
+            deadline.expect(took, self._scored_tokens * training / max(1, here.tokens))
+        if validation.is_blind:
+            return
+        score, weights = validation.score, snapshot(self._weights)
         for age in reversed(range(self._settings.average - 1)):
             if newer := self._kept.get(f"recent:{age - 1}") if age else weights:
                 self._kept[f"recent:{age}"] = newer
@@ -208,7 +238,7 @@ class Trainer:
         candidates = [
             Candidate("last weights", snapshot(self._weights), self._validate(stage, "at the end"))
         ]
-        for title, weights in self._rivals(here, candidates[0]).items():
+        for title, weights in rivals(here, candidates[0], self._kept).items():
             restore(self._weights, weights)
             candidates.append(Candidate(title, weights, self._agreed(stage.validate())))
         by_model = best_for_each_model(candidates)
@@ -221,26 +251,11 @@ class Trainer:
         minutes = (position.seconds - here.schedule.start_seconds) / 60
         position.results.append(StageResult(stage.name, here.step, minutes, chosen.values))
         reached = here.schedule.reached(here.step, position.seconds)
-        position.carried = reached if here.schedule.hands_over else Headway()
+        position.carried = (
+            reached if here.schedule.hands_over else Headway.restarting_at(position.reopened_at)
+        )
+        position.stages_done.append(stage.name)
         position.stage, self._kept = None, {}
-
-    def _rivals(self, here: StagePosition, last: Candidate) -> dict[str, Arrays]:
-        rivals = {}
-        if recent := [
-            self._kept[name] for name in sorted(self._kept) if name.startswith("recent:")
-        ]:
-            rivals["mean of the last checkpoints"] = {
-                name: np.mean([weight, *(r[name] for r in recent)], 0)
-                for name, weight in last.weights.items()
-            }
-        for title, key, score in (
-            ("best checkpoint", "best", here.best_score),
-            ("starting weights", "start", here.start_score),
-        ):
-            # One that trails as a whole may still hold the best of some model.
-            if score is not None and (score > last.validation.score or last.validation.by_model):
-                rivals[title] = self._kept[key]
-        return rivals
 
     def _validate(self, stage: Stage, when: str) -> Validation:
         validation = self._agreed(stage.validate())
@@ -261,15 +276,19 @@ class Trainer:
             Measurement(stage.name, position.step, position.seconds / 60, values)
         )
 
+    def _read_clock(self) -> float:
+        (self.position.seconds,) = self._devices.agree([self._clock.seconds() - self._origin])
+        return self.position.seconds
+
     def _tick(self) -> None:
         """Reads the clock, and saves and exits if any worker has been told to stop."""
         self.position.seconds, stopping = self._devices.agree(
-            [time.monotonic() - self._origin, self._signal]
+            [self._clock.seconds() - self._origin, self._signals.received]
         )
         if stopping:
             self._save()
             log.info("Stopped at step %d. The same command resumes.", self.position.step)
-            raise SystemExit(128 + (self._signal or signal.SIGTERM))
+            raise SystemExit(self._signals.exit_status())
 
     def _save(self) -> None:
         weights = snapshot(self._weights)
@@ -279,21 +298,19 @@ class Trainer:
         if self._devices.is_chief:
             live = {"weights": weights, "optimiser": snapshot(self._optimiser)}
             Checkpoint(self.position, self._kept | live).write(self._checkpoint_path)
-        self._saved = time.monotonic()
+        self._saved = self._clock.seconds()
 
-    @contextmanager
-    def _deferring_signals(self) -> Iterator[None]:
-        def note(number: int, frame: object) -> None:
-            self._signal = number
-
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-        previous = {number: signal.signal(number, note) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
+    def _explain_overrun(self) -> None:
+        position, deadline = self.position, self.position.deadline
+        if deadline and position.seconds > deadline.run_ends:
+            log.warning(
+                "warning: training.max_minutes is too short for this run. Its first step came "
+                "after %.1f minutes, and training takes at least %d%% of the budget and %d steps. "
+                "With a larger budget, the same command trains on.",
+                (deadline.training_began or 0) / 60,
+                100 * LEAST_TRAINING_SHARE,
+                FEWEST_STEPS,
+            )
 
 
 def _diverged(step: int) -> UserError:

@@ -1,18 +1,25 @@
 """How far a stage has come, and the learning rate there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tfpivot.config import TrainingConfig
 
 COOLDOWN_AFTER_STALL = 0.2  # of the steps made so far
+LONGEST_WARM_UP = 0.25  # of training: a short run must not spend itself warming up
 
 
 @dataclass(frozen=True)
 class Headway:
-    """How far the stages before have taken the rise and fall of the rate."""
+    """How far the rise and fall of the rate has come."""
 
     progress: float = 0.0
-    steps: int = 0
+    steps: int = 0  # since the rise began
+    # Where the rise began. Above 0 for weights that were trained before, and have no moments.
+    start: float = 0.0
+
+    @classmethod
+    def restarting_at(cls, progress: float) -> "Headway":
+        return cls(progress, 0, progress)
 
 
 @dataclass
@@ -27,11 +34,9 @@ class Schedule:
     steps: int | None
     cooldown: float
     stalled_at: int | None = None
+    fewest_steps: int = 1  # before the time limit can end it
     carried: Headway = Headway()
     share_of_rest: float = 1.0  # of what the stages before have left of the rise and fall
-
-    def limit_steps(self, steps: float) -> None:
-        self.steps = max(1, round(min(steps, self.steps or steps)))
 
     def stall(self, step: int) -> None:
         if self.stalled_at is None:
@@ -39,21 +44,27 @@ class Schedule:
 
     def progress(self, step: int, now: float) -> float:
         by_time = (now - self.start_seconds) / self.seconds if self.seconds else 0.0
-        return min(1.0, max(by_time, step / self.steps if self.steps else 0.0))
+        by_steps = step / self.steps if self.steps else 0.0
+        return min(1.0, max(min(by_time, step / self.fewest_steps), by_steps))
+
+    def progress_with_earlier(self, step: int, now: float) -> float:
+        """Counts the work that the stage had done before it was restarted."""
+        return self.carried.start + (1 - self.carried.start) * self.progress(step, now)
 
     def ended(self, step: int, now: float) -> bool:
         return step > 0 and (self.progress(step, now) >= 1 or self._left_after_stall(step) <= 0)
 
     def rate(self, step: int, now: float, settings: TrainingConfig) -> float:
         so_far = self.reached(step, now)
-        # A short stage must not spend itself warming up.
-        warm = min(1.0, max((so_far.steps + 1) / (settings.warmup_steps + 1), 4 * so_far.progress))
+        since_start = (so_far.progress - so_far.start) / (1 - so_far.start)
+        warm = max((so_far.steps + 1) / (settings.warmup_steps + 1), since_start / LONGEST_WARM_UP)
         cool = min(1.0, (1 - so_far.progress) / self.cooldown) if self.cooldown else 1.0
         return settings.learning_rate * min(warm, cool * self._left_after_stall(step))
 
     def reached(self, step: int, now: float) -> Headway:
-        own = (1 - self.carried.progress) * self.share_of_rest * self.progress(step, now)
-        return Headway(self.carried.progress + own, self.carried.steps + step)
+        before = self.carried
+        own = (1 - before.progress) * self.share_of_rest * self.progress(step, now)
+        return replace(before, progress=before.progress + own, steps=before.steps + step)
 
     @property
     def hands_over(self) -> bool:

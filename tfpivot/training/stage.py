@@ -28,13 +28,18 @@ class Validation:
     # Scores of models that work alone, and so may each end the stage with their own best weights.
     by_model: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def is_blind(self) -> bool:
+        """There was nothing to validate on."""
+        return not self.values
+
 
 @dataclass
 class Stage:
     """Training goes in rounds: `generate` may make data with the model as it is, then one pass
     is made over `batches`, whose elements hold a batch for each objective, taken in turn."""
 
-    name: str
+    name: str  # a checkpoint knows it by this, so no two of a method have the same
     share: float  # of the budget
     objectives: dict[str, Objective]
     batches: Callable[[Round, Generated], tf.data.Dataset]
@@ -53,6 +58,14 @@ class Stage:
         return {
             id(w) for objective in self.objectives.values() for w in objective.trained_weights()
         }
+
+
+def last_to_train_their_weights(stages: list[Stage]) -> list[Stage]:
+    return [
+        stage
+        for number, stage in enumerate(stages, 1)
+        if not any(map(stage.trains_the_weights_of, stages[number:]))
+    ]
 
 
 def compile_step(stage: Stage, devices: Devices, batch_spec: Any) -> Callable[..., Measures]:
