@@ -1,4 +1,5 @@
 import gzip
+import html
 import json
 import math
 import random
@@ -8,6 +9,7 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate.bleu_score import corpus_bleu
+from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
 from tfpivot.errors import UserError
 from tfpivot.scoring.metrics import METRIC_NAMES, chrf, margins, paired_test, paper_bleu, score
@@ -73,19 +75,51 @@ def test_text_without_spaces_gets_partial_credit(language, tokeniser, reference)
 
 @pytest.mark.parametrize(
     ("language", "text"),
-    [("he", "הכלב רץ בגן"), ("kab", "aqjun yettazzal ɣer uɛebbuḍ"), ("hi", "कुत्ता दौड़ रहा है")],
+    [
+        ("he", "הכלב רץ בגן"),
+        ("kab", "aqjun yettazzal ɣer uɛebbuḍ"),
+        ("hi", "कुत्ता दौड़ रहा है"),
+        ("chr", "ᎩᏟ ᎠᏟ ᏠᎨᏏ"),
+        ("yo", "ọmọ náà ń jẹ ẹ̀wà lọ́wọ́"),
+        ("bm", "wùlu bɛ́ k'a sɔ̀rɔ"),
+        ("gn", "'ã jagua ho'u so'o"),
+        ("fa", "سگ می\u200cدود"),
+        ("ff", "𞤪𞤢𞤱𞤢𞤲𞤣𞤵 𞤣𞤮𞤺𞤭𞥅"),
+    ],
 )
 def test_words_of_other_scripts_stay_whole(language, text):
-    assert paper_tokeniser(language)(text + "!") == text + " !"
+    assert html.unescape(paper_tokeniser(language)(text + "!")) == text.lower() + " !"
 
 
+@given(st.text(st.characters(categories=["L", "M"]), min_size=1), st.sampled_from(["en", "xx"]))
+def test_no_run_of_letters_and_marks_is_cut(word, language):
+    assert len(paper_tokeniser(language)(word).split()) == 1
+
+
+@pytest.mark.parametrize("letters", ["ᎠᎡᎢᎣ", ["ẹ̀", "ọ́", "ɛ̀", "ɔ́"], ["k'", "t'", "p'", "q'"]])
+def test_a_score_does_not_depend_on_the_alphabet(letters):
+    def respelt(texts):
+        return [text.translate(dict(zip(map(ord, "aeor"), letters, strict=True))) for text in texts]
+
+    references = [f"{text}. {text}" for text in sentences(20)]
+    hypotheses = spoilt(references, 0.3)
+    plain, other = (score(f(hypotheses), f(references), "xx") for f in (list, respelt))
+    assert all(other[key] == pytest.approx(plain[key]) for key in ("bleu_lc_tok", "bleu_plus1"))
+    assert "+unicode-letters+apostrophes|" in other["signatures"]["bleu_lc_tok"]
+
+
+@pytest.mark.parametrize("split", ["val", "test_2016_flickr"])
 @pytest.mark.parametrize("language", ["en", "de", "fr", "cs"])
-def test_paper_tokens_are_those_of_multi30k(shared_data, language):
+def test_paper_tokens_are_those_of_multi30k_and_of_plain_moses(shared_data, language, split):
     task = shared_data / "multi30k" / "data" / "task1"
-    with gzip.open(task / "raw" / f"val.{language}.gz", "rt", encoding="utf-8") as raw:
-        ours = [paper_tokeniser(language)(line.rstrip("\n")) for line in raw]
-    theirs = (task / "tok" / f"val.lc.norm.tok.{language}").read_text(encoding="utf-8")
+    with gzip.open(task / "raw" / f"{split}.{language}.gz", "rt", encoding="utf-8") as raw:
+        lines = raw.read().splitlines()
+    ours = list(map(paper_tokeniser(language), lines))
+    theirs = (task / "tok" / f"{split}.lc.norm.tok.{language}").read_text(encoding="utf-8")
     assert ours == theirs.splitlines()
+    normaliser, moses = MosesPunctNormalizer(language, perl_parity=True), MosesTokenizer(language)
+    normalised = (normaliser.normalize(line.lower() + "\n") for line in lines)
+    assert ours == [moses.tokenize(line, return_str=True) for line in normalised]
 
 
 @given(st.lists(st.tuples(st.text(), st.text()), min_size=1, max_size=4))
