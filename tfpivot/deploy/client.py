@@ -6,13 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import grpc
-import tensorflow as tf
-from tensorflow_serving.apis import get_model_metadata_pb2, prediction_service_pb2_grpc
 
 from tfpivot.corpus.contents import Direction
+from tfpivot.deploy.client_messages import MESSAGES, method, text_input, values
 from tfpivot.deploy.model import Answer, output_names
 from tfpivot.deploy.refusals import Refusal, refusal_in
-from tfpivot.deploy.tensors import predict_request
 from tfpivot.errors import UserError
 from tfpivot.text.limits import MAX_TEXT_BYTES
 
@@ -38,7 +36,7 @@ class RemoteModel:
             ("grpc.max_reconnect_backoff_ms", 1000),
         ]
         self._channel = grpc.insecure_channel(address, options)
-        self._stub = prediction_service_pb2_grpc.PredictionServiceStub(self._channel)
+        self._predict = method(self._channel, "Predict")
         try:
             self._signatures = self._ask_signatures()
             self.directions = self._directions()
@@ -47,18 +45,22 @@ class RemoteModel:
             raise
 
     def translate(self, signature: str, texts: Sequence[bytes]) -> list[Answer]:
-        request = predict_request(self._name, signature, texts)
-        if "flags" in self._signatures[signature].outputs:
+        request = MESSAGES["PredictRequest"](
+            model_spec={"name": self._name, "signature_name": signature},
+            inputs=[text_input(list(texts))],
+        )
+        if "flags" in self._signatures[signature]:
             # Asked for them by name, the built-in server refuses a text and not the request.
             request.output_filter.extend(Answer._fields)
         try:
-            outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
+            outputs = self._call(self._predict, request, PREDICT_DEADLINE_SECONDS).outputs
         except Refusal:
             if len(texts) > 1:
                 raise
             # TF Serving fails a whole batch at once, so the fault may be another client's.
-            outputs = self._call(self._stub.Predict, request, PREDICT_DEADLINE_SECONDS).outputs
-        columns = [tf.make_ndarray(outputs[name]).tolist() for name in output_names(outputs)]
+            outputs = self._call(self._predict, request, PREDICT_DEADLINE_SECONDS).outputs
+        named = {output.key: values(output.value) for output in outputs}
+        columns = [named[name] for name in output_names(named)]
         return [Answer(*row) for row in zip(*columns, strict=True)]
 
     def alternatives(
@@ -69,14 +71,17 @@ class RemoteModel:
     def close(self) -> None:
         self._channel.close()
 
-    def _ask_signatures(self) -> Any:
-        request = get_model_metadata_pb2.GetModelMetadataRequest(
+    def _ask_signatures(self) -> dict[str, list[str]]:
+        """The names of each signature's outputs."""
+        request = MESSAGES["GetModelMetadataRequest"](
             model_spec={"name": self._name}, metadata_field=["signature_def"]
         )
-        reply = self._call(self._stub.GetModelMetadata, request, METADATA_DEADLINE_SECONDS)
-        signatures = get_model_metadata_pb2.SignatureDefMap()
-        reply.metadata["signature_def"].Unpack(signatures)
-        return signatures.signature_def
+        ask = method(self._channel, "GetModelMetadata")
+        return {
+            signature.key: [output.key for output in signature.value.outputs]
+            for packed in self._call(ask, request, METADATA_DEADLINE_SECONDS).metadata
+            for signature in packed.value.value.signature_def
+        }
 
     def _directions(self) -> list[Direction]:
         parts = [name.partition("_to_") for name in sorted(self._signatures)]
@@ -85,11 +90,11 @@ class RemoteModel:
             raise UserError(f"{self._url} is not a tfpivot model: no signature is like de_to_en.")
         return directions
 
-    def _call(self, method: Callable[..., Any], request: Any, seconds: float) -> Any:
+    def _call(self, ask: Callable[..., Any], request: Any, seconds: float) -> Any:
         pauses = iter(RETRY_PAUSES_SECONDS)
         while True:
             try:
-                return method(request, timeout=seconds)
+                return ask(request, timeout=seconds)
             except grpc.RpcError as error:
                 pause = next(pauses, None)
                 if error.code() not in RETRIED or pause is None:

@@ -112,7 +112,6 @@ def open_translator(model: str | Path) -> Translator:
     """`model` is a run, its export/ folder, one version, or grpc://host:port/name."""
     if is_remote(model):
         address = _parse_address(str(model))
-        runtime.start_tensorflow_for_small_ops()
         from tfpivot.deploy import client
 
         remote = client.RemoteModel(*address)
