@@ -20,7 +20,11 @@ ENGLISH = Profile.learn(
     * 3
 )
 GERMAN = Profile.learn(
-    ["Der Hund läuft über die Straße.", "Die Katze sagt „ja“ zur Maus.", "Sie mag das Quiz."]
+    [
+        "Der Hund läuft über die Straße.",
+        "Die Katze sagt „ja“ zur Maus.",
+        "Sie mag Quiz, Lied, Turm, Ball.",
+    ]
 )
 CHINESE = Profile.learn(["狗在跑。", "猫在睡觉，我有个球。"])
 

@@ -21,6 +21,7 @@ A, B, C = SLOTS[:3]
         ("A RED ball.", f"A {A} red {B} ball.", f"Un ballon {A} rouge {B}.", "Un ballon ROUGE."),
         ("We saw NASA on TV.", f"We saw {A} on TV.", f"{A} im TV.", "NASA im TV."),
         ("We saw Ida Berg's dog.", f"We saw {A}'s dog.", f"Hund von {A}.", "Hund von Ida Berg."),
+        ("Tulima runs.", f"{A} runs.", f"{A} rennt.", "Tulima rennt."),
         ("The girl’s d\u00adog\u200b runs.", "The girl's dog runs.", "Ja.", "Ja."),
         ("We say « hello ».", 'We say "hello".', "Sag “hi”.", "Sag “hi”."),
         ('We say: "dog".', 'We say: "dog".', 'Wir "sagen: Hund.', 'Wir sagen: "Hund".'),
@@ -112,3 +113,9 @@ def test_cherokee_is_not_taken_for_capitals():
     cherokee = processor(Profile.learn(["ᎣᏏᏲ ᏙᎯᏧ ᎩᏟ."]), ENGLISH)
     assert read(cherokee, "ᎣᏏᏲ ᎩᏟ. Ꮩ. ᎩᏟ ᏙᎯᏧ.") == ["ᎣᏏᏲ ᎩᏟ.", "Ꮩ.", "ᎩᏟ ᏙᎯᏧ."]
     assert translate(cherokee, "ᎣᏏᏲ ᎩᏟ.", "Hello dog.") == "Hello dog."
+
+
+def test_an_unknown_noun_is_a_name_only_if_no_part_of_it_is_known():
+    german = processor(GERMAN, ENGLISH)
+    assert read(german, "Sie mag Katzenhaus zur Tulima.") == [f"Sie mag Katzenhaus zur {A}."]
+    assert read(processor(ENGLISH, CHINESE), "We saw Tulima.") == ["We saw Tulima."]

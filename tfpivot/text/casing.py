@@ -7,6 +7,7 @@ import tensorflow as tf
 from tfpivot.text import ops
 from tfpivot.text.characters import CAPITAL, SMALL_LETTER, ranges
 from tfpivot.text.marks import CAPITALS, SPAN_END, SPAN_START, SYMBOL, TAG
+from tfpivot.text.names import mark_names
 from tfpivot.text.profile import Profile, word_pattern
 from tfpivot.text.typography import has_terminal
 
@@ -56,9 +57,10 @@ class Casing(tf.Module):
             unusual = ops.contains(texts, r"\p{Lu}")
         else:
             unusual = ops.contains(texts, r"\p{Lu}\pM*\p{Lu}|^\PL*\p{Ll}")
-            if self._copies_names:
-                unusual |= ops.contains(texts, r"\pL.*\p{Lu}")
             unusual |= ~self._has_long_small_word(texts)
+        if self._copies_names:
+            capitalised = ops.find(texts, rf"\p{{Lu}}(?:{self._word})")
+            unusual |= capitalised.count(~self._is_known(capitalised.spans)) > 0
         return ops.if_any(unusual, lambda: self._read(texts), as_typed)
 
     def write(self, texts: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
@@ -79,7 +81,7 @@ class Casing(tf.Module):
         if not self._profile.has_case:
             return texts
         first = ops.find(texts, rf"{_OPENING}{self._word}")
-        usual = self._usual.lookup(self._key(ops.rewrite(first.spans, (_OPENING, ""))))
+        usual = self._usual_form(ops.rewrite(first.spans, (_OPENING, "")))
         unknown_stays = tf.equal(usual, "") & self._profile.rare_words_capitalised
         stays = ops.contains(usual, r"\p{Lu}") | unknown_stays
         stays |= ops.contains(first.spans, r"\pL\p{Lu}")
@@ -88,7 +90,7 @@ class Casing(tf.Module):
     def _read(self, texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         profile, found = self._profile, ops.find(texts, self._word)
         words, length = found.spans, ops.characters(found.spans)
-        usual = self._usual.lookup(self._key(words))
+        usual = self._usual_form(words)
         known = tf.not_equal(usual, "")
         styles = self._styles(texts, found, usual)
         small = self._lower(words)
@@ -109,7 +111,7 @@ class Casing(tf.Module):
         acronym = in_capitals & ~known & (length <= LONGEST_ACRONYM)
         read = tf.where(acronym, marked, read)
         if self._copies_names:
-            read = tf.where(_are_names(found, ~known & ~folded), _marked_name(words), read)
+            read = mark_names(found, read, ~known & ~folded, self._is_known, profile)
         seen = ops.matches(words, f"[{ranges(profile.characters + profile.apostrophes)}]*")
         texts = ops.rewrite(
             found.replaced(tf.where(seen, read, marked)),
@@ -168,6 +170,13 @@ class Casing(tf.Module):
         first = ops.find(texts, f"{_OPENING}(?:{_STRESS})?{SMALL_LETTER}")
         return first.replaced(self._upper(first.spans))
 
+    def _usual_form(self, words: tf.Tensor) -> tf.Tensor:
+        """Empty for an unknown word."""
+        return self._usual.lookup(self._key(words))
+
+    def _is_known(self, words: tf.Tensor) -> tf.Tensor:
+        return self._usual_form(words) != ""
+
     def _key(self, words: tf.Tensor) -> tf.Tensor:
         """By way of capitals, in which "ß" is "SS"."""
         return self._lower(self._upper(words))
@@ -181,15 +190,3 @@ class Casing(tf.Module):
         if self._profile.dotless_i:
             texts = ops.rewrite(texts, ("I", "ı"))
         return tf.strings.lower(ops.rewrite(texts, ("İ", "i")), "utf-8")
-
-
-def _are_names(words: ops.Found, unknown: tf.Tensor) -> tf.Tensor:
-    """A sentence's first word has its capital anyway, so it counts only before another name."""
-    possible = unknown & ops.matches(words.spans, r"\p{Lu}\pM*\p{Ll}.*")
-    inner = possible & (words.place > 0)
-    return inner | (possible & tf.pad(inner, [[0, 1]])[1:])
-
-
-def _marked_name(words: tf.Tensor) -> tf.Tensor:
-    """An ending after an apostrophe is for the network."""
-    return ops.rewrite(words, ("^[^'’]+", rf"{SPAN_START}\0{SPAN_END}"))

@@ -34,7 +34,7 @@ class Profile:
     characters: str = ""
     """Those that the network has seen."""
     script: str = ""
-    """Of most letters, as the first word of their Unicode names."""
+    """Of most letters, as the first word of their Unicode names. A vocabulary cannot tell."""
     letter_marks: str = ""
     """Digits and signs that are letters in this language."""
     apostrophes: str = "'"
@@ -47,8 +47,8 @@ class Profile:
     capital_starts: bool = False
     """Whether sentences start with a capital."""
     rare_words_capitalised: bool = False
-    names_stand_out: bool = False
-    """Whether a capitalised word that is not among `words` is most likely a name."""
+    familiar_starts: bool = False
+    """Whether hardly a sentence starts with a new word."""
     dotless_i: bool = False
     words: list[str] = field(default_factory=list)
     """In their usual case, the commonest first."""
@@ -110,7 +110,6 @@ def _from_lines(lines: list[str], pieces: Sequence[str]) -> Profile:
     abbreviations, short_words = learn_abbreviations(lines, counts, starters)
     has_case = _has_case(characters)
     rare = [form for form in inner if counts[form.lower()] == 1]
-    rare_words_capitalised = sum(map(_capitalised, rare)) > len(rare) / 2
     ending = regex.compile(rf"[{terminals()}፡]\P{{L}}*$")
     lengths = sorted(map(len, lines))
     return Profile(
@@ -122,8 +121,8 @@ def _from_lines(lines: list[str], pieces: Sequence[str]) -> Profile:
         has_case=has_case,
         uses_capitals=sum(map(_capitalised, first + inner)) > len(counts) / 500,
         capital_starts=sum(n for form, n in first.items() if _capitalised(form)) > len(lines) / 2,
-        rare_words_capitalised=rare_words_capitalised,
-        names_stand_out=has_case and not rare_words_capitalised,
+        rare_words_capitalised=sum(map(_capitalised, rare)) > len(rare) / 2,
+        familiar_starts=sum(counts[form.lower()] == 1 for form in first) < len(lines) / 50,
         dotless_i=characters["ı"] > characters["i"] / 20,
         words=_usual_forms(counts, inner) if has_case else [],
         starters=starters,

@@ -59,6 +59,8 @@ def _full_stop_rules(profile: Profile) -> list[Rule]:
     if profile.word_endings:
         # "incl." ends as no word does.
         shapes.append(rf"{SMALL_LETTER}\p{{Ll}}{{2,4}}")
+        if profile.short_words:
+            shapes.append(rf"{SMALL_LETTER}\p{{Ll}}")
         ordinary.append(rf"{_WORD_START}\p{{Ll}}+{_endings(profile.word_endings)}")
     no_title = rf"{_WORD_START}(?:\p{{Ll}}+|\p{{Lu}})|\PL"  # "Mr. Young" is one name
     return [
