@@ -19,7 +19,7 @@ from tfpivot.run.ctranslate2_model import MANIFEST, SENTENCEPIECE
 from tfpivot.scoring.metrics import paper_bleu
 from tfpivot.text.cleaning import normalise
 
-BEAM, BATCH = 4, 64
+BEAM, BATCH, LENGTH_PENALTY = 4, 64, 1.0
 
 Translate = Callable[[list[str]], list[str]]
 
@@ -38,7 +38,6 @@ class Peer:
         manifest = json.loads((version / MANIFEST).read_bytes())
         entry = manifest["directions"][signature_name(direction)]
         self.threads, self._tag = threads, entry["tag"]
-        self._alpha = manifest["details"]["decoding"]["length_penalty"]
         self._pieces = sentencepiece.SentencePieceProcessor(str(version / SENTENCEPIECE))
         self._translator = ctranslate2.Translator(
             str(version / entry["model"]),
@@ -56,7 +55,7 @@ class Peer:
             target_prefix=[[self._tag]] * len(sources),
             max_batch_size=self.threads.chunk,
             beam_size=beam,
-            length_penalty=self._alpha,
+            length_penalty=LENGTH_PENALTY,
             max_decoding_length=max(limits),
         )
         return [
@@ -107,7 +106,11 @@ def compare_decoding(
 
 
 def _exported(run: Path, beam: int) -> Translator:
-    overrides = [f"decoding.beam_size={beam}", "decoding.search=fast"]
+    overrides = [
+        f"decoding.beam_size={beam}",
+        f"decoding.length_penalty={LENGTH_PENALTY}",
+        "decoding.search=fast",
+    ]
     return api.open_translator(api.export(run, overrides))
 
 

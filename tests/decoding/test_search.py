@@ -1,21 +1,27 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import tensorflow as tf
 from scipy.special import log_softmax
 
+from tests.decoding.stand_ins import UNRULED, traced, words
 from tests.networks.tiny import TAG, logits_of, tiny_network
-from tfpivot.config import TrainingConfig
+from tfpivot.config import DecodingConfig, TrainingConfig
 from tfpivot.data.examples import tagged
 from tfpivot.data.tokens import END, PAD
-from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.reference import reference_beam
-from tfpivot.decoding.search import MAX_OUTPUT_TOKENS, Search
+from tfpivot.data.vocabulary import Words
+from tfpivot.decoding.beam import beam_search
+from tfpivot.decoding.searcher import Searcher, Task
+from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 from tfpivot.networks.translators import KINDS
 from tfpivot.training.devices import available_devices
 from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.objective import Step
 
 ALPHA = 0.8
+VOCABULARY = Words(["<pad>", "</s>", "<unk>", "<xx>", *(f"w{n}" for n in range(296))])
+RULED = UNRULED.model_copy(update={"extra_copies": 1, "extra_times": 1, "repeat_penalty": 1.0})
 
 
 def sentences(count):
@@ -40,52 +46,52 @@ def network(request):
     return network
 
 
+def make_searcher(network, **settings):
+    settings = DecodingConfig(length_penalty=ALPHA, beam_size=3, **settings)
+    return Searcher(network.step_decoder(), VOCABULARY, VOCABULARY, [TAG], settings)
+
+
 @pytest.fixture(scope="module")
-def search(network):
-    return Search(network.step_decoder(), [TAG], ALPHA)
+def searcher(network):
+    return make_searcher(network)
 
 
-def run(function, source=SOURCE):
-    return tf.function(function, [tf.TensorSpec([None, None], tf.int32)], autograph=False)(source)
+@pytest.fixture(scope="module")
+def searches(searcher):
+    return {"beam": traced(searcher.best), "greedy": traced(searcher.greedy)}
 
 
-def words(tokens):
-    return [row[row != PAD].tolist() for row in tokens.numpy()]
-
-
-def test_beam_search_agrees_with_tf_models_official(search):
-    exhaustive = Search(search.decoder, [TAG], ALPHA, lookahead=MAX_OUTPUT_TOKENS)
-    ours = run(lambda source: exhaustive.beam(source, TAG, 3))
-    theirs = run(lambda source: reference_beam(search, source, TAG, 3))
+def test_beam_search_agrees_with_tf_models_official(network, searcher):
+    exhaustive = partial(beam_search, width=3, lookahead=MAX_OUTPUT_TOKENS)
+    ours = traced(partial(searcher.run, exhaustive, width=3))(SOURCE, UNRULED)
+    theirs = traced(make_searcher(network, search="reference").best)(SOURCE, UNRULED)
     assert len(set(map(len, words(ours.tokens[:, 0])))) > 1
     assert words(ours.tokens[:, 0]) == words(theirs.tokens[:, 0])
     np.testing.assert_allclose(ours.scores, theirs.scores, atol=1e-4)
 
 
-def test_greedy_search_takes_the_likeliest_token_and_reports_its_score(network, search):
-    found = run(lambda source: search.greedy(source, TAG))
-    for source, tokens, score in zip(
-        SOURCE.numpy()[:4], words(found.tokens[:, 0]), found.scores, strict=False
-    ):
-        logits = logits_of(network, source[None], np.array([[TAG, *tokens[:-1]]], np.int32))[0]
+def test_greedy_search_takes_the_likeliest_token_and_reports_its_score(network, searches):
+    found = searches["greedy"](SOURCE, UNRULED)
+    for n, tokens in enumerate(words(found.tokens[:4, 0])):
+        previous = np.array([[TAG, *tokens[:-1]]], np.int32)
+        logits = logits_of(network, SOURCE.numpy()[n : n + 1], previous)[0]
         logits[:, [PAD, TAG]] = logits[0, END] = -1e9
         assert tokens[:-1] == logits.argmax(1)[:-1].tolist() and tokens[-1] == END
         total = log_softmax(logits, 1)[range(len(tokens)), tokens].sum()
-        assert float(score[0]) == pytest.approx(total / ((5 + len(tokens)) / 6) ** ALPHA, abs=1e-3)
+        score = total / ((5 + len(tokens)) / 6) ** ALPHA
+        assert float(found.scores[n, 0]) == pytest.approx(score, abs=1e-3)
+        assert float(found.confidence[n, 0]) == pytest.approx(total / len(tokens), abs=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["beam", "greedy"])
-def test_a_translation_does_not_depend_on_its_batch(search, kind):
-    def one(source):
-        if kind == "beam":
-            return search.beam(source, TAG, 3)
-        return search.greedy(source, TAG)
-
-    together, alone = run(lambda source: (one(source), search_in_chunks(one, source, 1)))
-    assert words(together.tokens[:, 0]) == words(alone.tokens[:, 0])
+def test_a_translation_does_not_depend_on_its_batch(searches, kind):
+    together = searches[kind](SOURCE, RULED)
+    alone = [searches[kind](row[row != PAD][None], RULED) for row in SOURCE.numpy()]
+    assert words(together.tokens[:, 0]) == [words(found.tokens[0])[0] for found in alone]
+    np.testing.assert_allclose(together.scores, [found.scores[0] for found in alone], atol=1e-4)
 
 
-def test_alternatives_are_distinct_and_best_first(search):
-    found = run(lambda source: search.beam(source, TAG, 4, wanted=3))
-    assert (np.diff(found.scores) <= 0).all()
+def test_alternatives_are_distinct_and_best_first(searcher):
+    found = searcher.alternatives(SOURCE, Task(TAG, TAG, RULED.vector()), 3)
+    assert (np.diff(found.scores) <= 1e-5).all()
     assert len(set(map(tuple, words(found.tokens[np.argmax(found.scores[:, -1])])))) == 3

@@ -13,12 +13,13 @@ ctranslate2 = pytest.importorskip("ctranslate2")
 
 import tensorflow as tf  # noqa: E402
 
+from tests.decoding.stand_ins import UNRULED  # noqa: E402
 from tfpivot.config import Config  # noqa: E402
 from tfpivot.data.capitals import MARK  # noqa: E402
 from tfpivot.data.tokens import END  # noqa: E402
 from tfpivot.data.vocabulary import Vocabularies  # noqa: E402
 from tfpivot.decoding.output_layer import OutputLayer  # noqa: E402
-from tfpivot.decoding.search import Search, length_limits  # noqa: E402
+from tfpivot.decoding.searcher import Searcher, Task  # noqa: E402
 from tfpivot.errors import UserError  # noqa: E402
 from tfpivot.networks.translators import build_networks, named_weights  # noqa: E402
 from tfpivot.run import ctranslate2_model  # noqa: E402
@@ -73,13 +74,16 @@ def compare(folder, config, networks, vocabularies):
     assert len(list(version.glob("*/model.bin"))) == (1 if config.network.shared else 2)
     pieces, source = vocabularies["de"].pieces(), vocabularies["de"].ids(TEXTS)
     sources = [[pieces[n] for n in row[row > END]] for row in source]
-    limits, ended_early = length_limits(source).numpy(), 0
+    ended_early = 0
 
     for (a, b), network in networks.items():
         entry, tag = entries[f"{a}_to_{b}"], vocabularies.tag(b)
         translator = ctranslate2.Translator(str(version / entry["model"]), intra_threads=1)
-        search = Search(network.step_decoder(), vocabularies.tags, alpha=0)
-        found = tf.function(search.greedy, autograph=False)(tf.constant(source), tag)
+        ends = vocabularies[a], vocabularies[b]
+        searcher = Searcher(network.step_decoder(), *ends, vocabularies.tags)
+        task = Task(vocabularies.tag(a), tag, UNRULED.vector())
+        limits = searcher.length_limits(source, task).numpy()
+        found = tf.function(searcher.greedy, autograph=False)(tf.constant(source), task)
         ids, totals = found.tokens.numpy()[:, 0], found.scores.numpy()[:, 0]
         ours = [[pieces[n] for n in row[row > END]] for row in ids]
         theirs = translator.translate_batch(
@@ -91,8 +95,8 @@ def compare(folder, config, networks, vocabularies):
             return_scores=True,
         )
         for tokens, total, result, limit in zip(ours, totals, theirs, limits, strict=True):
-            assert result.hypotheses[0][: limit - 1] == tokens
-            if len(tokens) < limit - 1:
+            assert result.hypotheses[0][:limit] == tokens
+            if len(tokens) < limit:
                 ended_early += 1
                 assert result.scores[0] == pytest.approx(total, abs=1e-3)
 

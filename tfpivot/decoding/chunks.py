@@ -1,43 +1,63 @@
 """Decoding many sentences: sort by length, search small chunks side by side, restore the order."""
 
 from collections.abc import Callable
+from typing import Any
 
 import tensorflow as tf
-
-from tfpivot.decoding.search import Found, length_limits
 
 # A step's ops are too small to share among cores, but whole chunks can run side by side.
 CONCURRENT_CHUNKS = 8
 SMALLEST_HALF = 4
+CHUNK_HYPOTHESES = 128
+CHUNK_TOKENS = 128 * 96  # that its hypotheses may reach: larger caches fall out of the CPU's
 
 
 def search_in_chunks(
-    search: Callable[[tf.Tensor], Found], source: tf.Tensor, chunk_size: int
-) -> Found:
-    """`source` is padded and has at least one row."""
+    search: Callable[[tf.Tensor], Any],
+    source: tf.Tensor,
+    limits: tf.Tensor,
+    width: tf.Tensor | int,
+    nothing: Any,
+) -> Any:
+    """`search` follows `width` hypotheses for each padded row, up to its limit. Its results are
+    laid over `nothing`, which has a row for each."""
     lengths = tf.math.count_nonzero(source, 1, dtype=tf.int32)
+    count = tf.size(lengths)
     # Longest first, so that no core is left alone with the slowest chunk at the end.
-    _, order = tf.math.top_k(lengths, tf.size(lengths))
-    longest = tf.reduce_max(length_limits(source))
+    _, order = tf.math.top_k(lengths, count)
     # A server's batch is often one chunk's worth, which would leave a core idle.
-    size = tf.minimum(chunk_size, tf.maximum((tf.size(order) + 1) // 2, SMALLEST_HALF))
-    chunks = (tf.size(order) + size - 1) // size
+    half = tf.maximum((count + 1) // 2, SMALLEST_HALF)
+    hypotheses = tf.minimum(CHUNK_HYPOTHESES, CHUNK_TOKENS // tf.gather(limits, order))
+    sizes = tf.clip_by_value(hypotheses // width, 1, half)
 
-    def one_chunk(index: tf.Tensor, tokens: tf.TensorArray, scores: tf.TensorArray) -> tuple:
-        rows = order[index * size : (index + 1) * size]
-        found = search(tf.gather(source, rows)[:, : lengths[rows[0]]])
-        padded = tf.pad(found.tokens, [[0, 0], [0, 0], [0, longest - tf.shape(found.tokens)[2]]])
-        return index + 1, tokens.write(index, padded), scores.write(index, found.scores)
+    def one_chunk(start: tf.Tensor, found: Any) -> tuple:
+        end = start + sizes[start]
+        rows = order[start:end]
+        part = search(tf.gather(source, rows)[:, : lengths[rows[0]]])
+        return end, tf.nest.map_structure(
+            lambda whole, new: tf.tensor_scatter_nd_update(whole, rows[:, None], new), found, part
+        )
 
-    _, tokens, scores = tf.while_loop(
-        lambda index, *_: index < chunks,
+    return tf.while_loop(
+        lambda start, _: start < count,
         one_chunk,
-        (
-            0,
-            tf.TensorArray(tf.int32, chunks, infer_shape=False, element_shape=[None] * 3),
-            tf.TensorArray(tf.float32, chunks, infer_shape=False, element_shape=[None] * 2),
-        ),
+        (0, nothing),
         parallel_iterations=CONCURRENT_CHUNKS,
+    )[1]
+
+
+def on_one_thread(function: Callable[..., Any], signature: list[Any]) -> Callable[..., Any]:
+    """`function`, traced once, to be run op after op on one CPU thread, as tf.data runs its own.
+    TensorFlow's usual executor spends a quarter of a small network's step on scheduling."""
+    traced = tf.function(
+        function, signature, autograph=False, experimental_attributes={"_noinline": True}
     )
-    back = tf.math.invert_permutation(order)
-    return Found(tf.gather(tokens.concat(), back), tf.gather(scores.concat(), back))
+
+    def call(*arguments: Any) -> Any:
+        with (
+            tf.device("/CPU:0"),
+            tf.experimental.function_executor_type("SINGLE_THREADED_EXECUTOR"),
+        ):
+            return traced(*arguments)
+
+    return call

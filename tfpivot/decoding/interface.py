@@ -1,10 +1,22 @@
-"""What a network offers a search."""
+"""What a network offers a search, and what a search gives back."""
 
-from typing import Protocol
+from collections import namedtuple
+from typing import NamedTuple, Protocol
 
 import tensorflow as tf
 
+from tfpivot.decoding.values import VECTOR_FIELDS
+
 Tensors = list[tf.Tensor]
+
+# `SearchValues` inside the graph: each is a float32 scalar.
+Values = namedtuple("Values", VECTOR_FIELDS)  # type: ignore[misc]
+
+
+class Stepped(NamedTuple):
+    states: tf.Tensor  # [hypotheses, width]
+    cache: Tensors
+    logit_bias: tf.Tensor | None = None  # [hypotheses, vocabulary], added to the logits
 
 
 class StepDecoder(Protocol):
@@ -21,8 +33,16 @@ class StepDecoder(Protocol):
 
     def step(
         self, tokens: tf.Tensor, position: tf.Tensor, memory: Tensors, cache: Tensors
-    ) -> tuple[tf.Tensor, Tensors]:
+    ) -> tuple[tf.Tensor, Tensors] | Stepped:
         """The states that predict the token after `tokens`, and the new cache."""
 
     def cache_shapes(self) -> list[tf.TensorShape]:
         """What stays fixed in each cache tensor from step to step."""
+
+
+class Candidates(NamedTuple):
+    """Each field is [sentences, candidates, ...]."""
+
+    tokens: tf.Tensor  # padded, with neither the tag nor END
+    totals: tf.Tensor  # log p, less the penalties of the rules; -inf for no candidate
+    cut: tf.Tensor  # whether the length limit ended it

@@ -1,11 +1,21 @@
 """What the training text says of a translation's length and of its repeats."""
 
+import math
+
 import numpy as np
+import tensorflow as tf
 
 from tfpivot.data.vocabulary import Vocabulary
+from tfpivot.decoding.repeats import Repeats, measure_repeats
+from tfpivot.decoding.spelling import Spelling
 from tfpivot.decoding.values import SearchValues
 
-COVERED = 0.999  # of the training pairs; the rest are mostly misaligned
+MOST_ROWS, ROWS_AT_ONCE = 5000, 128
+LENGTH_HEADROOM = 2  # times the usual length
+# The shares of the training text that stay within the limits. The rest is mostly misaligned.
+LENGTHS_COVERED, REPEATS_COVERED = 0.999, 0.995
+LEAST_MARGIN = 10
+LEAST_EXTRA = Repeats(copies=1, span=4, times=2)
 
 
 def learn_limits(
@@ -14,8 +24,46 @@ def learn_limits(
     """From framed, padded ids with no tag, and the target's vocabulary. Unless `paired`, the two
     are unrelated text of each language."""
     default = SearchValues()
-    if not paired or not len(source):
+    if not len(source) or not len(target):
         return default
+    source, target = (ids[:: math.ceil(len(ids) / MOST_ROWS)] for ids in (source, target))
     sources, targets = (np.count_nonzero(ids, axis=1) for ids in (source, target))
-    ratio = np.quantile((targets - default.length_margin) / sources, COVERED)
-    return SearchValues(length_ratio=max(float(ratio), 1.5 * targets.sum() / sources.sum()))
+    usual = float(targets.mean() / sources.mean())
+    ratio = LENGTH_HEADROOM * usual
+    if paired:
+        margin = max(LEAST_MARGIN, _covering(targets - ratio * sources, LENGTHS_COVERED))
+    else:
+        ratio, margin = max(ratio, default.length_ratio), int(default.length_margin)
+
+    spelling = Spelling(vocabulary.pieces())
+    given = _repeats(source)
+    if not paired:
+        given = Repeats(*map(np.median, given))
+    # The search gives the zeros of a round number their own leeway.
+    found = _repeats(np.where(spelling.zeros[target], 0, target))
+    letters = np.concatenate([spelling.copies(part) for part in _parts(target)])
+    return SearchValues(
+        length_ratio=ratio,
+        length_margin=margin,
+        usual_ratio=usual,
+        extra_copies=max(LEAST_EXTRA.copies, _covering(found.copies - given.copies)),
+        extra_span=max(LEAST_EXTRA.span, _covering(found.span - usual * given.span)),
+        extra_times=max(LEAST_EXTRA.times, _covering(found.times - given.times)),
+        letter_copies=max(default.letter_copies, _covering(letters)),
+    )
+
+
+def _covering(numbers: np.ndarray, share: float = REPEATS_COVERED) -> int:
+    return math.ceil(np.quantile(numbers, share, method="higher"))
+
+
+def _parts(ids: np.ndarray) -> list[tf.Tensor]:
+    parts = np.array_split(ids, math.ceil(len(ids) / ROWS_AT_ONCE))
+    return [
+        tf.constant(part[:, : np.count_nonzero(part, axis=1).max()], tf.int32) for part in parts
+    ]
+
+
+def _repeats(ids: np.ndarray) -> Repeats:
+    measured = [measure_repeats(part) for part in _parts(ids)]
+    return Repeats(*map(np.concatenate, zip(*measured, strict=True)))

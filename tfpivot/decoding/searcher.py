@@ -7,23 +7,32 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from tfpivot.config import DecodingConfig
+from tfpivot.data.tokens import END
 from tfpivot.data.vocabulary import Vocabulary
-from tfpivot.decoding import search
-from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.interface import StepDecoder
-from tfpivot.decoding.values import VECTOR_FIELDS
+from tfpivot.decoding.beam import beam_search
+from tfpivot.decoding.chunks import on_one_thread, search_in_chunks
+from tfpivot.decoding.greedy import greedy_search
+from tfpivot.decoding.interface import Candidates, StepDecoder, Values
+from tfpivot.decoding.output_layer import OutputLayer
+from tfpivot.decoding.rules import Rules, length_limits, token_counts
+from tfpivot.decoding.scores import score
+from tfpivot.decoding.slots import Slots
+from tfpivot.decoding.spelling import Spelling
+from tfpivot.decoding.stepping import Sentences, Stepper
+from tfpivot.decoding.values import VECTOR_FIELDS, SearchValues, chosen_values
 
 VALUES = tf.TensorSpec([len(VECTOR_FIELDS)], tf.float32)
-CHUNK_SENTENCES, GREEDY_CHUNK_SENTENCES = 32, 128
+_NUMBER, _ROWS = tf.TensorSpec([], tf.int32), tf.TensorSpec([None, None], tf.int32)
+CACHE_DOUBLING = 64  # at this many tokens, copying its cache doubles the work of a hypothesis
 
 
 class Found(NamedTuple):
     """Each field is [sentences, alternatives, ...], best first."""
 
-    tokens: tf.Tensor  # padded, with no tag
-    scores: tf.Tensor  # log p over the length penalty; -inf where no alternative was found
-    cut: tf.Tensor  # whether the length limit ended it
-    confidence: tf.Tensor  # the mean log-probability of its tokens
+    tokens: tf.Tensor  # with no tag, ending in END, and padded
+    scores: tf.Tensor  # see `scores.score`; -inf where no alternative was found
+    cut: tf.Tensor  # whether the length limit ended the search
+    confidence: tf.Tensor  # the mean log-probability of its tokens, less penalties for repeats
 
 
 class Task(NamedTuple):
@@ -47,54 +56,112 @@ class Searcher:
     ) -> None:
         self.source, self.target = source, target
         self.settings = settings or DecodingConfig()
-        self._search = search.Search(decoder, tags, self.settings.length_penalty)
+        self._decoder, self._output = decoder, OutputLayer(decoder.output_vectors, tags)
+        self._spelling = Spelling(target.pieces())
+        self._source_spelling = self._spelling if source is target else Spelling(source.pieces())
+        self._slots = Slots(source, target)
+        self._rules = Rules(self._spelling, self._slots, self._output.size)
+        # One trace serves the best translation, the alternatives and tuning.
+        self._beam = on_one_thread(
+            self._beam_chunk, [_ROWS, Task(_NUMBER, _NUMBER, VALUES), _NUMBER, _NUMBER]
+        )
 
     def best(self, source: tf.Tensor, task: Task) -> Found:
-        width, tag = self.settings.beam_size, task.target_tag
         if self.settings.search == "reference":
             from tfpivot.decoding.reference import reference_beam  # slow to import
 
-            return self._run(partial(reference_beam, self._search, tag=tag, width=width), source)
-        if width == 1:
+            width = SearchValues().obeying(self.settings).beam_size
+            return self.run(partial(reference_beam, width=width), source, task, width)
+        if self.settings.beam_size == 1:
             return self.greedy(source, task)
-        return self._run(partial(self._search.beam, tag=tag, width=width), source)
+        return self.alternatives(source, task, 1)
 
     def alternatives(self, source: tf.Tensor, task: Task, count: tf.Tensor | int) -> Found:
-        width = tf.maximum(count, self.settings.beam_size)
-        beam = partial(self._search.beam, tag=task.target_tag, width=width, wanted=count)
-        return self._run(beam, source, count)
+        width = self._width(task, count)
+        task = task._replace(values=tf.convert_to_tensor(task.values, tf.float32))
+        return self._in_chunks(
+            lambda chunk: self._beam(chunk, task, width, count), source, task, width, count
+        )
 
     def greedy(self, source: tf.Tensor, task: Task) -> Found:
-        greedy = partial(self._search.greedy, tag=task.target_tag)
-        return self._run(greedy, source, chunk_size=GREEDY_CHUNK_SENTENCES)
+        return self.run(greedy_search, source, task, 1)
+
+    def run(
+        self,
+        search: Callable[[Stepper, Sentences], Candidates],
+        source: tf.Tensor,
+        task: Task,
+        width: int,
+    ) -> Found:
+        """Any search that follows `width` hypotheses and gives one translation."""
+        return self._in_chunks(partial(self._chunk, search, task=task), source, task, width, 1)
 
     def length_limits(self, source: tf.Tensor, task: Task) -> tf.Tensor:
-        """The most tokens that each sentence's translation can have."""
-        return search.length_limits(source)
+        """The most tokens that the search writes for each sentence."""
+        return length_limits(source, self._values(task))
 
     def cost(self, source: tf.Tensor, task: Task, count: tf.Tensor | int = 1) -> tf.Tensor:
         """The most work that each sentence can cause, in steps of one short hypothesis."""
         limits = tf.cast(self.length_limits(source, task), tf.float32)
-        width = tf.cast(tf.maximum(count, self.settings.beam_size), tf.float32)
-        return width * limits * (1 + limits / 64)
+        width = tf.cast(self._width(task, count), tf.float32)
+        return width * limits * (1 + limits / CACHE_DOUBLING)
 
-    def _run(
+    def _in_chunks(
         self,
-        one_chunk: Callable[[tf.Tensor], search.Found],
+        search: Callable[[tf.Tensor], Found],
         source: tf.Tensor,
-        count: tf.Tensor | int = 1,
-        chunk_size: int = CHUNK_SENTENCES,
+        task: Task,
+        width: tf.Tensor | int,
+        wanted: tf.Tensor | int,
     ) -> Found:
-        tokens, scores = tf.cond(
-            tf.shape(source)[0] > 0,
-            lambda: search_in_chunks(one_chunk, source, chunk_size),
-            lambda: search.Found(tf.zeros([0, count, 1], tf.int32), tf.zeros([0, count])),
-        )
-        lengths = tf.math.count_nonzero(tokens, 2, dtype=tf.int32)
-        totals = scores * search.length_penalty(lengths, self._search.alpha)
-        return Found(
-            tokens,
-            tf.where(scores > search.UNFILLED, scores, float("-inf")),
-            lengths >= search.length_limits(source)[:, None],
-            totals / tf.cast(tf.maximum(lengths, 1), tf.float32),
+        limits = self.length_limits(source, task)
+        shape = [tf.size(limits), wanted]
+        length = tf.maximum(tf.reduce_max(limits), 0) + self._slots.most_tokens + 1
+        zeros = tf.zeros(shape)
+        nothing = Found(tf.zeros([*shape, length], tf.int32), zeros, zeros > 0, zeros)
+
+        def framed(chunk: tf.Tensor) -> Found:
+            found = search(chunk)
+            tokens = tf.pad(found.tokens, [[0, 0], [0, 0], [0, length - tf.shape(found.tokens)[2]]])
+            ends = tf.one_hot(tf.math.count_nonzero(tokens, 2), length, END, 0)
+            return found._replace(tokens=tokens + ends)
+
+        return search_in_chunks(framed, source, limits, width, nothing)
+
+    def _beam_chunk(
+        self, source: tf.Tensor, task: Task, width: tf.Tensor, wanted: tf.Tensor
+    ) -> Found:
+        return self._chunk(partial(beam_search, width=width, wanted=wanted), source, task)
+
+    def _chunk(
+        self, search: Callable[[Stepper, Sentences], Candidates], source: tf.Tensor, task: Task
+    ) -> Found:
+        values = self._values(task)
+        stepper = Stepper(self._decoder, self._output, self._rules, task.target_tag, values)
+        bounds = self._rules.bounds(source, values)
+        tokens, totals, cut = search(stepper, Sentences(*self._decoder.start(source), bounds))
+        lengths = token_counts(tokens) + 1
+        scores = score(totals, lengths, bounds.usual, values)
+        return Found(self._mended(tokens, source, values), scores, cut, totals / lengths)
+
+    def _mended(self, tokens: tf.Tensor, source: tf.Tensor, values: Values) -> tf.Tensor:
+        """With no slot missing and no loop inside a word."""
+        count, wanted, _ = tf.unstack(tf.shape(tokens))
+        rows = tf.reshape(tokens, [count * wanted, -1])
+        rows = rows[:, : tf.cast(tf.reduce_max(token_counts(rows)), tf.int32) + 1]
+        sentence = tf.range(count * wanted) // wanted
+        if self._slots.ids:
+            rows = self._slots.completed(rows, tf.gather(self._slots.bias(source), sentence))
+        allowed = tf.maximum(self._source_spelling.copies(source), values.letter_copies)
+        rows = self._spelling.without_stutter(rows, tf.gather(allowed, sentence))
+        return tf.reshape(rows, [count, wanted, -1])
+
+    def _width(self, task: Task, count: tf.Tensor | int) -> tf.Tensor:
+        return tf.maximum(count, tf.cast(self._values(task).beam_size, tf.int32))
+
+    def _values(self, task: Task) -> Values:
+        vector = tf.convert_to_tensor(task.values, tf.float32)
+        chosen = chosen_values(self.settings)
+        return Values(*tf.unstack(vector, len(VECTOR_FIELDS)))._replace(
+            **{name: tf.constant(float(number)) for name, number in chosen.items()}
         )

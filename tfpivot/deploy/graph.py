@@ -8,14 +8,13 @@ import tensorflow as tf
 from tfpivot.config import DecodingConfig
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies, Vocabulary, framed, unframed
-from tfpivot.decoding.chunks import search_in_chunks
-from tfpivot.decoding.search import UNFILLED, Found, Search
+from tfpivot.decoding.searcher import Found, Searcher, Task
+from tfpivot.decoding.values import SearchValues
 from tfpivot.deploy.admission import admitted, require, with_costly_refused
 from tfpivot.networks.network import Network
 from tfpivot.text import limits
 from tfpivot.text.sentences import join_sentences, normalise, split_sentences
 
-CHUNK_SENTENCES = 32
 TEXT = tf.TensorSpec([None], tf.string, name="text")
 NUMBER = tf.TensorSpec([], tf.int32)
 
@@ -32,7 +31,10 @@ def translation_graph(
     graphs: dict[str, _NetworkGraph] = {}
     for direction, network in networks.items():
         if network.name not in graphs:
-            search = Search(network.step_decoder(), vocabularies.tags, settings.length_penalty)
+            ends = (vocabularies[language] for language in direction)
+            search = Searcher(
+                network.step_decoder(), next(ends), next(ends), vocabularies.tags, settings
+            )
             graphs[network.name] = _NetworkGraph(
                 search, vocabularies[direction[0]], vocabularies[direction[1]], settings
             )
@@ -46,7 +48,7 @@ class _NetworkGraph:
     """Traced once, however many directions the network serves."""
 
     def __init__(
-        self, search: Search, source: Vocabulary, target: Vocabulary, settings: DecodingConfig
+        self, search: Searcher, source: Vocabulary, target: Vocabulary, settings: DecodingConfig
     ) -> None:
         self._search, self._source, self._target, self._settings = search, source, target, settings
         self._best = tf.function(self._trace_best, [TEXT, NUMBER], autograph=False)
@@ -65,23 +67,15 @@ class _NetworkGraph:
         )
 
     def _trace_best(self, text: tf.Tensor, tag: tf.Tensor) -> Outputs:
-        width = self._settings.beam_size
-        if self._settings.search == "reference":
-            from tfpivot.decoding.reference import reference_beam  # slow to import
-
-            search = partial(reference_beam, self._search, tag=tag, width=width)
-        elif width == 1:
-            search = partial(self._search.greedy, tag=tag)
-        else:
-            search = partial(self._search.beam, tag=tag, width=width)
+        search = partial(self._search.best, task=Task(tag, tag, SearchValues().vector()))
         return {name: output[:, 0] for name, output in self._translate(text, search, 1).items()}
 
     def _trace_alternatives(self, text: tf.Tensor, tag: tf.Tensor, count: tf.Tensor) -> Outputs:
         allowed = (count >= 1) & (count <= limits.MAX_ALTERNATIVES)
         count = require(count, allowed, f"ask for 1 to {limits.MAX_ALTERNATIVES} alternatives")
-        width = tf.maximum(count, self._settings.beam_size)
+        task = Task(tag, tag, SearchValues().vector())
         return self._translate(
-            text, partial(self._search.beam, tag=tag, width=width, wanted=count), count
+            text, partial(self._search.alternatives, task=task, count=count), count
         )
 
     def _translate(
@@ -99,15 +93,11 @@ class _NetworkGraph:
         refusals = with_costly_refused(refusals, tokens, text_of)
         kept = tf.where(tf.gather(refusals, text_of) == "")[:, 0]
         ids, text_of = tf.gather(ids, kept), tf.gather(text_of, kept)
-        found = tf.cond(
-            tf.size(kept) > 0,
-            lambda: search_in_chunks(search, framed(ids), CHUNK_SENTENCES),
-            lambda: Found(tf.zeros([0, count, 1], tf.int32), tf.zeros([0, count])),
-        )
+        found = search(framed(ids))
         texts = self._target.decode(
             unframed(tf.reshape(found.tokens, [-1, tf.shape(found.tokens)[2]]))
         )
-        scores = tf.where(found.scores > UNFILLED, found.scores, float("-inf"))
+        scores = found.scores
         return {
             "translation": join_sentences(tf.reshape(texts, [-1, count]), text_of, text_count),
             "score": tf.where(

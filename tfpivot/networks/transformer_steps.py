@@ -7,7 +7,6 @@ import tensorflow as tf
 from tfpivot.decoding.interface import Tensors
 from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 from tfpivot.networks.attention import (
-    inverse_rms,
     sinusoids,
     split_heads,
 )
@@ -20,7 +19,7 @@ from tfpivot.networks.network import Network
 
 
 class _Block(NamedTuple):
-    """A decoder layer's weights, with the attention scale folded into the queries."""
+    """A decoder layer's weights, with the scales of attention and of `_unit` folded in."""
 
     self_in: tf.Tensor
     self_out: tf.Tensor
@@ -45,18 +44,21 @@ class TransformerSteps:
         self._embeddings = vectors * settings.width**0.5
         self._positions = sinusoids(MAX_OUTPUT_TOKENS, settings.width)
         self._blocks = [self._fold(network, n) for n in range(settings.decoder_layers)]
-        self.output_vectors = vectors * value(network.decoder.get_layer("decoder_norm").gain)
+        gain = value(network.decoder.get_layer("decoder_norm").gain)
+        self.output_vectors = vectors * (gain * settings.width**0.5)
 
     def _fold(self, network: Network, n: int) -> _Block:
         own, cross, feed = (
             network.decoder.get_layer(f"decoder_{n}_{part}") for part in ("self", "cross", "feed")
         )
-        scale = self._depth**-0.5
+        scale, norm = self._depth**-0.5, self._width**0.5
         return _Block(
-            tf.concat([value(own.query) * scale, value(own.key), value(own.value)], 1),
+            tf.concat([value(own.query) * scale, value(own.key), value(own.value)], 1) * norm,
             value(own.out),
-            value(cross.query) * scale,
-            *map(value, (cross.key, cross.value, cross.out, feed.up, feed.bias, feed.down)),
+            value(cross.query) * (scale * norm),
+            *map(value, (cross.key, cross.value, cross.out)),
+            value(feed.up) * norm,
+            *map(value, (feed.bias, feed.down)),
         )
 
     def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
@@ -79,7 +81,7 @@ class TransformerSteps:
         x = tf.gather(self._embeddings, tokens) + tf.gather(self._positions, position)
         new_cache = []
         for n, block in enumerate(self._blocks):
-            projected = tf.matmul(x * inverse_rms(x), block.self_in)
+            projected = tf.matmul(_unit(x), block.self_in)
             query, key, val = tf.split(tf.reshape(projected, [-1, 3 * heads, 1, depth]), 3, 1)
             keys, values = tf.concat([cache[2 * n], key], 2), tf.concat([cache[2 * n + 1], val], 2)
             new_cache += [keys, values]
@@ -87,7 +89,7 @@ class TransformerSteps:
             x += tf.matmul(tf.reshape(mixed, [-1, self._width]), block.self_out)
 
             # A sentence's hypotheses act as its time steps, so they share its keys and values.
-            query = tf.reshape(tf.matmul(x * inverse_rms(x), block.cross_query), by_sentence)
+            query = tf.reshape(tf.matmul(_unit(x), block.cross_query), by_sentence)
             scores = tf.matmul(
                 tf.transpose(query, (0, 2, 1, 3)), memory[2 * n + 1], transpose_b=True
             )
@@ -96,6 +98,11 @@ class TransformerSteps:
             )
             x += tf.matmul(tf.reshape(mixed, [-1, self._width]), block.cross_out)
 
-            hidden = tf.nn.relu(tf.nn.bias_add(tf.matmul(x * inverse_rms(x), block.up), block.bias))
+            hidden = tf.nn.relu(tf.nn.bias_add(tf.matmul(_unit(x), block.up), block.bias))
             x += tf.matmul(hidden, block.down)
-        return x * inverse_rms(x), new_cache
+        return _unit(x), new_cache
+
+
+def _unit(x: tf.Tensor) -> tf.Tensor:
+    """RMS normalisation in two ops, but for a factor of the width's root."""
+    return tf.math.divide_no_nan(x, tf.math.reduce_euclidean_norm(x, 1, keepdims=True))

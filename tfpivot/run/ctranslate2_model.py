@@ -16,6 +16,7 @@ from tfpivot.corpus.contents import signature_name
 from tfpivot.data.tokens import END, PAD, UNKNOWN
 from tfpivot.data.vocabulary import Subwords
 from tfpivot.decoding.output_layer import IMPOSSIBLE
+from tfpivot.decoding.values import SearchValues
 from tfpivot.deploy.exports import rename_to_next_version
 from tfpivot.errors import UserError
 from tfpivot.networks.attention import NORM_EPSILON, sinusoids
@@ -107,7 +108,7 @@ def _write(folder: Path, trained: Trained, config: Config) -> None:
     usage = USAGE.format(
         manifest=MANIFEST,
         sentencepiece=SENTENCEPIECE,
-        beam_size=config.decoding.beam_size,
+        beam_size=SearchValues().obeying(config.decoding).beam_size,
         most_tokens=MAX_SENTENCE_TOKENS,
         **directions[signature_name(config.directions[0])],
     )
