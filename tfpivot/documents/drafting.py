@@ -97,7 +97,8 @@ def draft_document(
         for segment in document.segments
         if segment.warnings or segment.refusal
     ]
-    return Draft(document.write(direction), counts, remarks)
+    with collector_paused():
+        return Draft(document.write(direction), counts, remarks)
 
 
 class _Answers(dict[str, Answer]):
