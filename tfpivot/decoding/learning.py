@@ -15,6 +15,7 @@ LENGTH_HEADROOM = 2  # times the usual length
 # The shares of the training text that stay within the limits. The rest is mostly misaligned.
 LENGTHS_COVERED, REPEATS_COVERED = 0.999, 0.995
 LEAST_MARGIN = 10
+UNTUNED_BREVITY_PENALTY = 0.5
 LEAST_EXTRA = Repeats(copies=1, span=4, times=2)
 
 
@@ -50,6 +51,8 @@ def learn_limits(
         extra_span=max(LEAST_EXTRA.span, _covering(found.span - usual * given.span)),
         extra_times=max(LEAST_EXTRA.times, _covering(found.times - given.times)),
         letter_copies=max(default.letter_copies, _covering(letters)),
+        # Unrelated texts say too little of the usual length to hold a translation to it.
+        brevity_penalty=UNTUNED_BREVITY_PENALTY if paired else 0.0,
     )
 
 
