@@ -12,9 +12,9 @@ from tfpivot.deploy.drafts import translate_document
 from tfpivot.deploy.translator import open_translator
 from tfpivot.errors import UserError
 from tfpivot.run.checking import Account
+from tfpivot.run.evaluation import evaluate
 from tfpivot.run.opening import open_run
 from tfpivot.run.run_folder import RunFolder
-from tfpivot.scoring.evaluation import evaluate
 from tfpivot.training.clock import Clock
 
 __all__ = [

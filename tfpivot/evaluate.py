@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tfpivot.scoring.evaluation import describe, evaluate
+    from tfpivot.run.evaluation import describe, evaluate
 
     result = evaluate(
         arguments.model,

@@ -24,12 +24,18 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def print_outcome(metrics: dict[str, Any], run: Path) -> None:
+    from tfpivot.scoring.outputs import describe_counts
+
     for split in ("dev", "test"):
         for name, scores in metrics[split].items():
             print(
                 f"{split} {name}: BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}, "
-                f"paper-style BLEU {scores['bleu_lc_tok']:.1f}"
+                f"paper-style BLEU {scores['bleu_lc_tok']:.1f} ({describe_counts(scores)})"
             )
+    for name, signs in metrics["unpaired"].items():
+        print(f"{name}, with no references: {signs['verdict']['headline']}")
+    for warning in metrics["warnings"]:
+        print(f"warning: {warning}")
     print(f"model: {run / 'export' / metrics['export']}")
     print(f"report: {run / 'report.html'}")
 

@@ -37,3 +37,16 @@ def test_pairs_judge_where_they_can_and_else_unpaired_text(
     held = separate(config, parts, {}, SentenceSet())
     assert {"-".join(pair): len(rows) for pair, rows in held.dev.by_languages.items()} == dev
     assert sorted(held.dev_captions) == dev_captions
+
+
+@pytest.mark.parametrize(("pairs", "dev_captions"), [(0, ["de", "en"]), (40, [])])
+def test_given_dev_pairs_judge_only_beside_training_pairs(write, bitext, pairs, dev_captions):
+    text = write("m.txt", "".join(f"text {n}\n" for n in range(50)))
+    data = {
+        "parallel": bitext("train", numbered(pairs), ["en", "de"]) if pairs else [],
+        "dev": bitext("dev", [("one more", "noch eins")], ["en", "de"]),
+        "monolingual": [{"language": language, "path": text} for language in ("en", "de")],
+    }
+    config = Config(directions=[("en", "de")], data=data)
+    parts = {role: read_role(config.data, role) for role in ROLES}
+    assert sorted(separate(config, parts, {}, SentenceSet()).dev_captions) == dev_captions

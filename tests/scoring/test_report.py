@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.scoring.made_up import full_findings
+from tests.scoring.made_up import answers, assessed, full_findings
+from tfpivot.deploy.translation import Translation
 from tfpivot.scoring import charts
-from tfpivot.scoring.assessment import assess
-from tfpivot.scoring.findings import Findings, Measurement, Outputs, SharedSpace, StageResult
+from tfpivot.scoring.findings import Findings, Measurement, SharedSpace, StageResult
 from tfpivot.scoring.metrics import margins, score
 from tfpivot.scoring.projection import project
 from tfpivot.scoring.report import write_report
@@ -29,12 +29,14 @@ def page_text(folder, findings):
     return " ".join(html.unescape(re.sub("<[^>]+>", " ", body)).split())
 
 
-def with_outputs(*outputs):
-    return Findings("supervised", [DE_EN], 1.0, outputs=list(outputs))
+def with_outputs(*assessments):
+    return Findings(None, [DE_EN], 1.0, assessments=list(assessments))
 
 
 def test_scores_stand_beside_their_margins_and_copying(tmp_path):
-    text = page_text(tmp_path, with_outputs(Outputs(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES)))
+    text = page_text(
+        tmp_path, with_outputs(assessed(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES))
+    )
     model, copying = score(CUT_SHORT, REFERENCES, "en"), score(SOURCES, REFERENCES, "en")
     margin = margins(CUT_SHORT, REFERENCES, "en")["chrf"]
     assert f"chrF {model['chrf']:.1f} ± {margin:.1f} {copying['chrf']:.1f}" in text
@@ -43,23 +45,31 @@ def test_scores_stand_beside_their_margins_and_copying(tmp_path):
 
 
 def test_dev_scores_are_owned_up_to(tmp_path):
-    text = page_text(tmp_path, with_outputs(Outputs(DE_EN, "dev", SOURCES, CUT_SHORT, REFERENCES)))
+    text = page_text(tmp_path, with_outputs(assessed(DE_EN, "dev", SOURCES, CUT_SHORT, REFERENCES)))
     assert "may have chosen the checkpoint" in text
     assert "30 dev sentences" in text
 
 
 def test_a_perfect_round_trip_earns_no_score_and_no_trust(tmp_path):
-    copied = Outputs(DE_EN, "unpaired", SOURCES, SOURCES, round_trips=SOURCES)
+    copies = [Translation(source, -1.0, flags=("untranslated",)) for source in SOURCES]
+    copied = assessed(DE_EN, "unpaired", SOURCES, copies, round_trips=SOURCES)
     text = page_text(tmp_path, with_outputs(copied))
     assert "no parallel test set" in text
     assert "Quality not measured" in text
-    assert "100% of translations: left untranslated" in text
+    assert "In 30 of 30 translations (100%): Some words were copied" in text
     assert "BLEU" not in text
 
 
-@pytest.mark.parametrize("outputs", [[], [Outputs(DE_EN, "unpaired", [], [])]])
-def test_a_run_with_nothing_to_show_says_so(tmp_path, outputs):
-    assert "Quality not measured" in page_text(tmp_path, with_outputs(*outputs))
+def test_a_run_with_nothing_to_show_says_so(tmp_path):
+    text = page_text(tmp_path, with_outputs())
+    assert "Quality not measured" in text
+    assert "None" not in text and "The plan" not in text
+
+
+def test_the_plan_and_the_warnings_are_shown(tmp_path):
+    findings = Findings(None, [DE_EN], 1.0, plan=["50.0%  de → en: 9 true pairs"], warnings=["odd"])
+    text = page_text(tmp_path, findings)
+    assert "50.0% de → en: 9 true pairs" in text and "Warning: odd." in text
 
 
 @pytest.mark.parametrize(
@@ -74,31 +84,62 @@ def test_a_run_with_nothing_to_show_says_so(tmp_path, outputs):
     ],
 )
 def test_the_verdict_follows_quality(hypotheses, headline):
-    outputs = Outputs(DE_EN, "test", SOURCES, hypotheses, REFERENCES)
-    assert assess(outputs).verdict.headline == headline
+    outputs = assessed(DE_EN, "test", SOURCES, hypotheses, REFERENCES)
+    assert outputs.verdict.headline == headline
 
 
 def test_examples_are_the_best_the_middle_and_the_worst():
-    examples = assess(Outputs(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES)).examples
-    assert examples["Worst"][0][:3] == (SOURCES[0], CUT_SHORT[0], REFERENCES[0])
+    examples = assessed(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES).examples()
+    assert examples["Worst"][0][:3] == (SOURCES[0], *answers(CUT_SHORT[:1]), REFERENCES[0])
     assert examples["Best"][0].source == SOURCES[-1]
     assert all(12 <= SOURCES.index(example.source) <= 17 for example in examples["Typical"])
+
+
+def test_a_flagged_translation_is_counted_scored_apart_and_never_a_best_example(tmp_path):
+    flagged = [Translation(text, -1.0, flags=("untranslated",)) for text in REFERENCES[:6]]
+    hypotheses = flagged + [text.replace("small brown", "big") for text in REFERENCES[6:]]
+    assessment = assessed(DE_EN, "test", SOURCES, hypotheses, REFERENCES)
+    best = assessment.examples()["Best"]
+    assert best and not {example.source for example in best} & set(SOURCES[:6])
+    text = page_text(tmp_path, with_outputs(assessment))
+    assert "Flagged for a person to check 6 of 30 20.0% 100.0" in text
+    assert re.search(r"With no flag 24 of 30 80.0% \d\d\.\d", text)
+    assert assessment.as_json()["flagged"] == 6
+
+
+def test_a_rate_is_over_the_sentences_that_could_show_the_fault(tmp_path):
+    sources = ["Es sind 12 Hunde.", "Es sind 7 Katzen.", *(f"Satz {'x' * n}" for n in range(98))]
+    hypotheses = ["There are 21 dogs.", "There are cats.", *sources[2:]]
+    text = page_text(tmp_path, with_outputs(assessed(DE_EN, "test", sources, hypotheses, sources)))
+    assert "In 2 of 2 translations of sentences with a number (100%)" in text
+    assert "2.0%" not in text
+
+
+def test_a_refused_sentence_is_named_as_refused_and_as_nothing_else(tmp_path):
+    hypotheses = [Translation.refused("it is too long"), *REFERENCES[1:]]
+    assessment = assessed(DE_EN, "test", SOURCES, hypotheses, REFERENCES)
+    assert not any(symptom.cases for symptom in assessment.symptoms)
+    assert assessment.as_json()["refused"] == 1
+    text = page_text(tmp_path, with_outputs(assessment))
+    assert "Refused, and counted as empty: 1 of 30" in text
+    assert "Refused it is too long" in text and "(empty)" not in text
 
 
 def test_each_symptom_counts_its_own_cases():
     pairs = [
         ("Ein Hund läuft schnell.", " "),
-        ("Ein Hund läuft schnell.", "ein Hund läuft schnell."),
+        ("Ein Hund läuft schnell.", Translation("A Hund runs.", -1.0, flags=("untranslated",))),
         ("Eine Katze schläft hier.", "A cat and a cat and a cat and a"),
         ("Ha ha ha, sagt er.", "Ha ha ha, he says."),
         *[(source, "A man.") for source in ("Ein Kind.", "Eine Frau.", "Ein Mann.")],
         *[("Ein Boot.", "A boat.")] * 3,
-        ("Eine Frau liest ein Buch im Park.", "Reads."),
+        ("Eine Frau liest ein Buch.", Translation("Reads.", -1.0, flags=("unsure", "length"))),
         ("Es sind 12 Hunde da.", "There are 21 dogs."),
         ("Es sind 1.000.000 und ٣.", "There are 1,000,000 and 3."),
     ]
-    symptoms = find_symptoms(*map(list, zip(*pairs, strict=True)))
-    assert [symptom.sentences for symptom in symptoms] == [1, 1, 1, 3, 1, 1]
+    symptoms = find_symptoms([source for source, _ in pairs], answers(t for _, t in pairs))
+    assert [one.cases for one in symptoms] == [[10], [1], [], [10], [0], [2], [4, 5, 6], [11]]
+    assert [one.possible for one in symptoms] == [13, 13, 13, 13, 13, 12, 12, 2]
 
 
 def test_thumbnails_drop_metadata_and_a_bad_photo_is_passed_over(tmp_path):

@@ -30,7 +30,10 @@ def separate(config: Config, parts: Parts, pictures: Pictures, seen: SentenceSet
         rows = _without(test, direction, rows)
         corpus.dev.add(direction, cast(list[Pair], rows))
         held.add(direction, rows)
-    judged = [set(part.languages) for part in parts["dev"] if part.rows] + list(map(set, pairs))
+    # Dev pairs do not judge a direction that has no pairs to train on: it stays zero-resource.
+    paired = [set(part.languages) for part in parts["parallel"]]
+    given = [set(part.languages) for part in parts["dev"] if part.rows]
+    judged = [languages for languages in given if languages in paired] + list(map(set, pairs))
     for language, rows in choose_dev_captions(config, parts, pictures, known, judged).items():
         rows = _in_sentences(rows, parts["monolingual"], language)
         if rows := _without(test | dev | held, (language,), rows):

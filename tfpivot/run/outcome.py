@@ -5,13 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from tfpivot.config import Config
-from tfpivot.corpus.contents import Corpus, Direction, signature_name
+from tfpivot.corpus.contents import Bitexts, Corpus, Direction, signature_name
 from tfpivot.deploy.translator import Translator, open_translator
 from tfpivot.files import write_text
+from tfpivot.run.opening import Opened
 from tfpivot.run.run_folder import RunFolder
-from tfpivot.scoring.findings import Findings, Outputs
+from tfpivot.run.seen import Seen
+from tfpivot.scoring.assessment import Assessment
+from tfpivot.scoring.findings import Findings
 from tfpivot.scoring.metrics import score
+from tfpivot.scoring.outputs import Outputs, Split
 from tfpivot.scoring.report import write_report
 from tfpivot.training.method import Insights, fixed_sample
 from tfpivot.training.position import Position
@@ -21,29 +24,26 @@ UNPAIRED_SENTENCES = 300
 
 
 def write_outcome(
-    run: RunFolder,
-    version: Path,
-    config: Config,
-    corpus: Corpus,
-    data_summary: list[str],
-    position: Position,
-    insights: Insights,
+    opened: Opened, version: Path, position: Position, insights: Insights
 ) -> dict[str, Any]:
+    run, config, corpus = opened.run, opened.config, opened.corpus
     minutes = position.seconds / 60
+    warnings = Seen(opened.seen, opened.identity.unrecorded).warnings()
     metrics: dict[str, Any] = {"format": FORMAT, "method": config.method, "export": version.name}
-    metrics |= {"steps": position.step, "minutes": minutes, "test": {}, "dev": {}}
-    shown = []
+    metrics |= {"steps": position.step, "minutes": minutes, "test": {}, "dev": {}, "unpaired": {}}
+    assessments = []
     with open_translator(version) as translator:
         for direction in config.directions:
-            outputs = _paired_outputs(translator, corpus, direction)
-            for one in outputs:
-                assert one.references
-                metrics[one.split][signature_name(direction)] = score(
-                    one.hypotheses, one.references, direction[1]
-                )
-            shown.append(
-                outputs[0] if outputs else _unpaired_outputs(translator, corpus, direction)
-            )
+            name = signature_name(direction)
+            found = _paired_outputs(translator, corpus, direction)
+            shown, *others = found or [_unpaired_outputs(translator, corpus, direction)]
+            if shown.sources:
+                assessments.append(Assessment(shown))
+                metrics[shown.split if found else "unpaired"][name] = assessments[-1].as_json()
+            for one in others:
+                scores = score(one.hypotheses, one.references or [], direction[1])
+                metrics[one.split][name] = scores | one.counts()
+    metrics |= {"unscored": opened.inspection.as_json()["unscored"], "warnings": warnings}
     metrics |= insights.metrics
     metrics["stages"] = [asdict(result) for result in position.results]
     metrics["history"] = [asdict(measurement) for measurement in position.history]
@@ -52,40 +52,43 @@ def write_outcome(
         config.method,
         config.directions,
         minutes,
-        data_summary,
-        shown,
+        opened.inspection.summary_lines(),
+        assessments,
         position.history,
         position.results,
         insights.space,
         insights.words,
+        _plan_lines(run),
+        warnings,
     )
     write_report(run.report, findings)
     return metrics
 
 
+def _plan_lines(run: RunFolder) -> list[str]:
+    return json.loads(run.plan.read_bytes())["lines"] if run.plan.exists() else []
+
+
 def _paired_outputs(translator: Translator, corpus: Corpus, direction: Direction) -> list[Outputs]:
+    """The test set's and then the dev set's, if they have anything to score."""
     found = []
-    for split in ("test", "dev"):
-        if pairs := getattr(corpus, split).pairs(direction):
-            sources, references = map(list, zip(*pairs, strict=True))
-            found.append(
-                Outputs(
-                    direction, split, sources, _texts(translator, sources, direction), references
-                )
-            )
-    return found
+    splits: dict[Split, Bitexts] = {"test": corpus.test, "dev": corpus.dev}
+    for split, bitexts in splits.items():
+        pairs = bitexts.pairs(direction)
+        sources, references = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        translations = translator.translate(sources, direction)
+        outputs = Outputs(direction, split, sources, translations, references)
+        found.append(outputs.without(outputs.remembered()))
+    return [outputs for outputs in found if outputs.sources]
 
 
 def _unpaired_outputs(translator: Translator, corpus: Corpus, direction: Direction) -> Outputs:
     source, target = direction
     held_out = [caption.text for caption in corpus.dev_captions.get(source, [])]
-    held_out = held_out or corpus.dev.sentences(source) or corpus.training_text(source)
-    sources = fixed_sample(held_out, UNPAIRED_SENTENCES)
-    outputs = Outputs(direction, "unpaired", sources, _texts(translator, sources, direction))
-    if (target, source) in translator.directions:
-        outputs.round_trips = _texts(translator, outputs.hypotheses, (target, source))
-    return outputs
-
-
-def _texts(translator: Translator, sources: list[str], direction: Direction) -> list[str]:
-    return [translation.text for translation in translator.translate(sources, direction)]
+    held_out = held_out or corpus.dev.sentences(source)
+    sources = fixed_sample(held_out or corpus.training_text(source), UNPAIRED_SENTENCES)
+    translations = translator.translate(sources, direction)
+    outputs = Outputs(direction, "unpaired" if held_out else "training", sources, translations)
+    if held_out and (target, source) in translator.directions:
+        outputs.round_trips = translator.translate(outputs.hypotheses, (target, source))
+    return outputs.without(outputs.remembered())

@@ -57,8 +57,7 @@ def run_training(opened: Opened, clock: Clock) -> dict[str, Any]:
         insights = method.insights()
         if insights.space:
             summaries.project(insights.space)
-        data_summary = opened.inspection.summary_lines()
-        return write_outcome(run, version, config, corpus, data_summary, position, insights)
+        return write_outcome(opened, version, position, insights)
 
 
 @contextmanager

@@ -2,25 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from tfpivot.corpus.contents import Direction
+from tfpivot.scoring.assessment import Assessment
 
 PICTURE = "picture"
-
-
-@dataclass
-class Outputs:
-    """One direction's translations of the best set that the run has."""
-
-    direction: Direction
-    split: Literal["test", "dev", "unpaired"]  # "dev" may have chosen the checkpoint
-    sources: list[str]
-    hypotheses: list[str]
-    references: list[str] | None = None  # None when the split is "unpaired"
-    round_trips: list[str] | None = None  # the hypotheses, translated back
 
 
 @dataclass
@@ -58,12 +46,14 @@ class GroundedWord:
 
 @dataclass
 class Findings:
-    method: str
+    method: str | None  # None for the recipe
     directions: list[Direction]
     minutes: float
     data_summary: list[str] = field(default_factory=list)
-    outputs: list[Outputs] = field(default_factory=list)
+    assessments: list[Assessment] = field(default_factory=list)  # at most one for a direction
     history: list[Measurement] = field(default_factory=list)
     stages: list[StageResult] = field(default_factory=list)
     space: SharedSpace | None = None
     words: list[GroundedWord] = field(default_factory=list)
+    plan: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # about every score

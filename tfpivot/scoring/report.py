@@ -14,10 +14,10 @@ from tfpivot import __version__
 from tfpivot.data.photos import open_photo
 from tfpivot.errors import UserError
 from tfpivot.files import replacing
-from tfpivot.scoring import charts, projection
-from tfpivot.scoring.assessment import BANDS, assess
+from tfpivot.scoring import charts, projection, verdicts
 from tfpivot.scoring.findings import PICTURE, Findings
 from tfpivot.scoring.metrics import METRIC_NAMES
+from tfpivot.text import flags
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +26,12 @@ PHOTOS_PER_WORD = 3
 
 
 def write_report(path: Path, findings: Findings) -> None:
-    assessments = [assess(outputs) for outputs in findings.outputs if outputs.sources]
-    assessed = {assessment.outputs.direction for assessment in assessments}
+    assessed = {assessment.outputs.direction for assessment in findings.assessments}
     languages = {language for direction in findings.directions for language in direction}
     photos = {photo for word in findings.words for photo in word.photos[:PHOTOS_PER_WORD]}
     page = _template().render(
         findings=findings,
-        assessments=assessments,
+        assessments=findings.assessments,
         unassessed=[direction for direction in findings.directions if direction not in assessed],
         gains=charts.stage_gains(findings.stages, languages),
         curves=charts.learning_curves(findings.history, languages),
@@ -57,10 +56,11 @@ def _template() -> jinja2.Template:
         version=__version__,
         plot=charts,
         SPACE_SIZE=projection.SIZE,
-        BANDS=BANDS,
+        verdicts=verdicts,
         METRIC_NAMES=METRIC_NAMES,
         PHOTOS_PER_WORD=PHOTOS_PER_WORD,
         PICTURE=PICTURE,
+        flags=flags,
     )
     return environment.get_template("report.html")
 
