@@ -89,10 +89,15 @@ def test_the_verdict_follows_quality(hypotheses, headline):
 
 
 def test_examples_are_the_best_the_middle_and_the_worst():
-    examples = assessed(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES).examples()
-    assert examples["Worst"][0][:3] == (SOURCES[0], *answers(CUT_SHORT[:1]), REFERENCES[0])
-    assert examples["Best"][0].source == SOURCES[-1]
-    assert all(12 <= SOURCES.index(example.source) <= 17 for example in examples["Typical"])
+    sources = [f"Satz {'x' * n}" for n in range(30)]
+    examples = assessed(DE_EN, "test", sources, CUT_SHORT, REFERENCES).examples()
+    assert examples["Worst"][0][:3] == (sources[0], *answers(CUT_SHORT[:1]), REFERENCES[0])
+    assert examples["Best"][0].source == sources[-1]
+    assert all(12 <= sources.index(example.source) <= 17 for example in examples["Typical"])
+
+
+def test_a_translation_that_loses_a_number_is_no_best_example():
+    assert "Best" not in assessed(DE_EN, "test", SOURCES, CUT_SHORT, REFERENCES).examples()
 
 
 def test_a_flagged_translation_is_counted_scored_apart_and_never_a_best_example(tmp_path):
