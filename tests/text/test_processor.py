@@ -14,7 +14,8 @@ A, B, C = SLOTS[:3]
     [
         ("THE DOG SEES ANNA.", "The dog sees Anna.", "Der Fuß.", "DER FUSS."),
         ("THE DOG HAS %s.", f"The dog has {A}.", f"Er hat {A}.", "ER HAT %s."),
-        ("The Dog Runs in the Park", "The dog runs in the park", "Er rennt weg.", "Er Rennt Weg"),
+        ("The Dog Runs in the Park", "The dog runs in the park", "er rennt weg.", "Er Rennt weg"),
+        ("A Dog Runs In The Park.", "A dog runs in the park.", "Er geht weg.", "Er Geht Weg."),
         ("the dog sees anna.", "The dog sees Anna.", "The end.", "the end."),
         ("the dog runs.", "The dog runs.", "Anna runs.", "Anna runs."),
         ("dog", "dog", "Cat.", "cat"),

@@ -24,8 +24,14 @@ class Style(enum.IntEnum):
     AS_TYPED = 0
     CAPITALS = 1
     TITLE = 2
-    SMALL_START = 3
-    CAPITAL_START = 4  # in a language whose training text has none
+    HEADLINE = 3  # Title Case with the short words small
+    SMALL_START = 4
+    CAPITAL_START = 5  # in a language whose training text has none
+
+
+def _covers_every_word(styles: tf.Tensor) -> tf.Tensor:
+    every_word = [int(style) for style in (Style.CAPITALS, Style.TITLE, Style.HEADLINE)]
+    return tf.reduce_any(tf.equal(styles[:, None], every_word), 1)
 
 
 class Casing(tf.Module):
@@ -69,8 +75,7 @@ class Casing(tf.Module):
 
     def write_terms(self, terms: tf.Tensor, styles: tf.Tensor, opens: tf.Tensor) -> tf.Tensor:
         """A glossary's terms in their sentences' styles. `opens`: the term starts a sentence."""
-        styles = tf.where(tf.equal(styles, Style.SMALL_START), int(Style.AS_TYPED), styles)
-        styles = tf.where(tf.equal(styles, Style.CAPITAL_START), int(Style.AS_TYPED), styles)
+        styles = tf.where(_covers_every_word(styles), styles, int(Style.AS_TYPED))
         if self._profile.capital_starts:
             opens &= tf.equal(styles, Style.AS_TYPED) & ~ops.matches(terms, r"\p{Ll}+\p{Lu}.*")
             styles = tf.where(opens, int(Style.CAPITAL_START), styles)
@@ -97,12 +102,13 @@ class Casing(tf.Module):
         guess = self._with_capital_start(small) if profile.rare_words_capitalised else small
         ordinary = tf.where(known, usual, guess)
 
-        restyled = tf.equal(styles, Style.CAPITALS) | tf.equal(styles, Style.TITLE)
+        restyled = _covers_every_word(styles)
         small_start = tf.equal(styles, Style.SMALL_START)
         all_small = small_start & ~ops.contains(texts, r"\p{Lu}")
         in_capitals = ops.matches(words, rf"\p{{Lu}}{_NO_SMALL}\p{{Lu}}\pM*") & (words != usual)
         in_capitals &= tf.gather(tf.not_equal(styles, Style.CAPITALS), found.row)
-        folded = tf.gather(restyled | all_small, found.row) | (not profile.uses_capitals)
+        case_is_style = tf.gather(restyled | all_small, found.row)
+        folded = case_is_style | (not profile.uses_capitals)
         # Two letters are as often an acronym as a word: "US", "IT".
         stressed = in_capitals & ~folded & (length > 2)
         read = tf.where(folded, ordinary, words)
@@ -111,7 +117,7 @@ class Casing(tf.Module):
         acronym = in_capitals & ~known & (length <= LONGEST_ACRONYM)
         read = tf.where(acronym, marked, read)
         if self._copies_names:
-            read = mark_names(found, read, ~known & ~folded, self._is_known, profile)
+            read = mark_names(found, read, ~known & ~case_is_style, self._is_known, profile)
         seen = ops.matches(words, f"[{ranges(profile.characters + profile.apostrophes)}]*")
         texts = ops.rewrite(
             found.replaced(tf.where(seen, read, marked)),
@@ -134,6 +140,7 @@ class Casing(tf.Module):
         if self._profile.words:
             raised_words = words.count(raised & ops.matches(usual, r"\p{Ll}.*"))
             title = raised_words > tf.minimum(small_words, 1)
+            title &= 3 * raised_words >= words.count(words.place > 0)  # else a list of names
         else:
             title = (words.count(raised) >= SENTENCE_WORDS - 1) & tf.equal(small_words, 0)
         title &= ~self._has_long_small_word(texts)
@@ -145,14 +152,18 @@ class Casing(tf.Module):
         odd_start = ops.matches(texts, _OPENING + letters)
         odd_start &= self._profile.capital_starts or not self._profile.uses_capitals
         styles = tf.where(odd_start, int(start), int(Style.AS_TYPED))
-        return tf.where(capitals, int(Style.CAPITALS), tf.where(title, int(Style.TITLE), styles))
+        title_style = tf.where(small_words > 0, int(Style.HEADLINE), int(Style.TITLE))
+        return tf.where(capitals, int(Style.CAPITALS), tf.where(title, title_style, styles))
 
     def _write(self, texts: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
         texts = tf.where(tf.equal(styles, Style.SMALL_START), self._with_small_start(texts), texts)
         first_letters = rf"(^|[ \p{{Ps}}\p{{Pi}}\p{{Pd}}\x22¿¡{TAG}])({SMALL_LETTER})"
+        raised = rf"\1{CAPITALS}\2{CAPITALS}"
+        long_words = (rf"{first_letters}([\pL\pM]{{3}})", rf"{raised}\3")
         for style, marked in {
             Style.CAPITALS: tf.strings.join([CAPITALS, texts]),
-            Style.TITLE: ops.rewrite(texts, (first_letters, rf"\1{CAPITALS}\2{CAPITALS}")),
+            Style.TITLE: ops.rewrite(texts, (first_letters, raised)),
+            Style.HEADLINE: ops.rewrite(self._mark_start(texts), long_words),
             Style.CAPITAL_START: self._mark_start(texts),
         }.items():
             texts = tf.where(tf.equal(styles, style), marked, texts)

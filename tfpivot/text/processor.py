@@ -84,7 +84,7 @@ class TextProcessor(tf.Module):
         self._count_tokens, self._most_tokens = count_tokens, most_tokens
         self._with_slots, self._mark_terms = with_slots, mark_terms
         # Into another script, a name is for the network to spell.
-        copies_names = source.uses_capitals and source.script == target.script != ""
+        copies_names = source.script == target.script != ""
         self._source_case = Casing(source, copies_names)
         self._target_case = Casing(target)
         # In a closure, so that saving the module does not save each of them once more.

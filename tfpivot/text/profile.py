@@ -110,6 +110,7 @@ def _from_lines(lines: list[str], pieces: Sequence[str]) -> Profile:
     abbreviations, short_words = learn_abbreviations(lines, counts, starters)
     has_case = _has_case(characters)
     rare = [form for form in inner if counts[form.lower()] == 1]
+    nouns_capitalised = sum(map(_capitalised, rare)) > len(rare) / 2
     ending = regex.compile(rf"[{terminals()}፡]\P{{L}}*$")
     lengths = sorted(map(len, lines))
     return Profile(
@@ -121,10 +122,10 @@ def _from_lines(lines: list[str], pieces: Sequence[str]) -> Profile:
         has_case=has_case,
         uses_capitals=sum(map(_capitalised, first + inner)) > len(counts) / 500,
         capital_starts=sum(n for form, n in first.items() if _capitalised(form)) > len(lines) / 2,
-        rare_words_capitalised=sum(map(_capitalised, rare)) > len(rare) / 2,
+        rare_words_capitalised=nouns_capitalised,
         familiar_starts=sum(counts[form.lower()] == 1 for form in first) < len(lines) / 50,
         dotless_i=characters["ı"] > characters["i"] / 20,
-        words=_usual_forms(counts, inner) if has_case else [],
+        words=_usual_forms(counts, inner, nouns_capitalised) if has_case else [],
         starters=starters,
         abbreviations=abbreviations,
         short_words=short_words,
@@ -217,9 +218,12 @@ def _quotes(text: str) -> list[str]:
     return list(pairs.most_common(1)[0][0]) if pairs else []
 
 
-def _usual_forms(counts: Counter[str], inner: Counter[str]) -> list[str]:
+def _usual_forms(counts: Counter[str], inner: Counter[str], nouns_capitalised: bool) -> list[str]:
     """A sentence's first word says little about its usual case."""
     usual = {form.lower(): form for form, _ in reversed(inner.most_common())}
+    if not nouns_capitalised:
+        # A word that is ever small is no mere name: "holy", "bill".
+        usual |= {word: word for word in usual if inner[word] > inner[usual[word]] / 20}
     return [usual.get(word, word) for word, _ in counts.most_common(MOST_WORDS)]
 
 

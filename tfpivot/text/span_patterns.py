@@ -22,7 +22,7 @@ _EMAIL = rf"[A-Za-z0-9À-ÖØ-öø-ɏ][A-Za-z0-9À-ÖØ-öø-ɏ._%+-]{{0,63}}@{_
 # Also a file's name. Capitals would more often be a sentence end that lacks its space.
 _DOMAIN = (
     r"\b(?:[A-Za-z0-9][A-Za-z0-9.-]{0,40}\.(?:com|org|net|edu|gov|info|COM|ORG)(?:\.[a-z]{2})?"
-    r"|[a-z][a-z0-9_-]{2,40}(?:\.[a-z0-9-]{1,20}){0,2}\.(?:[a-z]{2,3}|html|json|docx|xlsx))\b"
+    r"|[a-z][a-z0-9à-öø-ʯ_-]{2,40}(?:\.[a-z0-9-]{1,20}){0,2}\.(?:[a-z]{2,3}|html|json|docx|xlsx))\b"
     + _PATH
 )
 _HANDLE = r"\B[@#][A-Za-z_][A-Za-z0-9À-ÖØ-öø-ɏ_]*"

@@ -65,7 +65,7 @@ def find_spans(text: str, letter_marks: str = "") -> list[Span]:
     if not _compiled(_HINT).search(text):
         return []
     return [
-        Span(*match.span(), match[2], _mark(match[2]))
+        Span(match.start(), match.end(), match[2], _mark(match[2]))
         for match in _finder(letter_marks).finditer(text)
         if match[2]
     ]
