@@ -34,7 +34,7 @@ A, B, C = SLOTS[:3]
         ("We saw 150 dogs.", f"We saw {A} dogs.", "Nur 1500 Hunde.", "Nur 150 Hunde."),
         ("We saw 15 dogs.", f"We saw {A} dogs.", f"Nur {A} von 1500 da.", "Nur 15 von da."),
         ("We saw twelve.", "We saw twelve.", f"Nur 12 %s {C} <unk>.", "Nur 12 <unk>."),
-        ("A dog runs.", "A dog runs.", "", "A dog runs."),
+        ("A dog runs.", "A dog runs.", ".", "A dog runs."),
         ("In the park,", "In the park,", "Im Park.", "Im Park,"),
     ],
 )  # fmt: skip
@@ -68,10 +68,10 @@ def test_a_long_run_is_cut_at_clauses_before_words(with_slots):
     assert len(pieces) > 2 and " ".join(pieces).lower().split() == ["dog"] * 100
 
 
-def test_another_script_is_copied_without_a_search(with_slots):
-    reading = with_slots.read(tf.constant(["Кот спит, да."]))
+def test_another_script_is_copied_without_a_search(either):
+    reading = either.read(tf.constant(["Кот спит, да."]))
     assert reading.needs_search.numpy().tolist() == [False]
-    assert translate(with_slots, "Кот спит, да.", "invented") == "Кот спит, да."
+    assert translate(either, "«Кіт»; (м’ясо)  5.", "invented") == "«Кіт»; (м’ясо)  5."
 
 
 def test_nouns_get_their_capitals_back_and_terms_take_slots():

@@ -9,7 +9,7 @@ from tfpivot.text import filling, layout, marks, ops, placing, typography
 from tfpivot.text.casing import Casing, Style
 from tfpivot.text.characters import QUOTES
 from tfpivot.text.profile import Profile
-from tfpivot.text.slots import ANY_SLOT, SLOTS
+from tfpivot.text.slots import SLOTS
 from tfpivot.text.slotting import Slotted, give_slots
 from tfpivot.text.span_patterns import PLACEHOLDER_HINT, span_pattern
 
@@ -17,10 +17,13 @@ TensorFunction = Callable[[tf.Tensor], tf.Tensor]
 
 SHORTEST_CUT = 4  # characters
 
+_NO_WORD = r"[^\pL\pN]*"
+
 
 class Sentences(NamedTuple):
     typed: tf.Tensor
     needs_search: tf.Tensor  # not if spans are all there is
+    has_terms: tf.Tensor
     styles: tf.Tensor
     slotted: Slotted
 
@@ -58,7 +61,10 @@ def _vector(dtype: tf.DType, *inner: int) -> tf.TensorSpec:
 
 _STRINGS, _INTEGERS, _TABLE = _vector(tf.string), _vector(tf.int32), _vector(tf.string, len(SLOTS))
 _SENTENCES = Sentences(
-    _STRINGS, _vector(tf.bool), _INTEGERS, Slotted(_STRINGS, _STRINGS, _INTEGERS, *3 * [_TABLE])
+    _STRINGS,
+    *2 * [_vector(tf.bool)],
+    _INTEGERS,
+    Slotted(_STRINGS, _STRINGS, _INTEGERS, *3 * [_TABLE]),
 )
 _PIECES = Pieces(_INTEGERS, _STRINGS, _STRINGS, _vector(tf.int64, 1))
 _ALTERNATIVES = tf.TensorSpec([None, None], tf.string)
@@ -161,7 +167,8 @@ class TextProcessor(tf.Module):
             skeletons = typography.as_in_training(found.replaced(kinds), self._source)
         skeletons, styles = self._source_case.read(skeletons)
         slotted = give_slots(skeletons, spans, self._source, self._with_slots)
-        return Sentences(typed, ops.contains(slotted.sentences, r"\pL"), styles, slotted)
+        needs_search = ops.contains(slotted.sentences, r"\pL")
+        return Sentences(typed, needs_search, ops.contains(skeletons, marks.TERM), styles, slotted)
 
     def _too_long(self, sentences: Sentences) -> tf.Tensor:
         clean = sentences.slotted.clean
@@ -173,7 +180,7 @@ class TextProcessor(tf.Module):
     def _restore(self, translations: tf.Tensor, sentences: Sentences) -> tf.Tensor:
         shape = tf.shape(translations)
         sentence_of = tf.range(tf.size(translations)) // shape[1]
-        typed, needs_search, styles, source = tf.nest.map_structure(
+        typed, needs_search, has_terms, styles, source = tf.nest.map_structure(
             lambda each: tf.gather(each, sentence_of), sentences
         )
         texts = typography.normalise(tf.reshape(translations, [-1]))
@@ -181,12 +188,15 @@ class TextProcessor(tf.Module):
         if self._source.ends_with_terminal:
             texts = typography.without_added_stop(texts, source.sentences)
         eventful = (source.counts > 0) | tf.not_equal(styles, Style.AS_TYPED)
-        eventful |= ops.contains(texts, PLACEHOLDER_HINT) | tf.equal(texts, "")
+        eventful |= ops.contains(texts, PLACEHOLDER_HINT) | ops.matches(texts, _NO_WORD)
         eventful |= ops.contains(source.sentences, f"[{QUOTES}]")
 
         def finish() -> tf.Tensor:
             pattern = span_pattern(self._target.letter_marks)
-            settled, missing = filling.settle_slots(texts, source, pattern, self._with_slots)
+            anchored = source._replace(
+                anchors=tf.where(needs_search[:, None], source.anchors, SLOTS)
+            )
+            settled, missing = filling.settle_slots(texts, anchored, pattern, self._with_slots)
             whole = ops.if_any(
                 missing,
                 lambda: placing.insert_slots(settled, source.sentences, missing),
@@ -199,7 +209,7 @@ class TextProcessor(tf.Module):
                 spans = self._styled_terms(skeletons, spans, styles, source)
             filled = ops.show(self._target_case.write(skeletons, styles), spans)
             # Better the sentence untranslated than lost.
-            lost = needs_search & ops.matches(settled, f"(?:{ANY_SLOT}| )*")
+            lost = ops.matches(settled, _NO_WORD) & (needs_search | ~has_terms)
             return tf.where(lost, typed, filled)
 
         return tf.reshape(ops.if_any(eventful, finish, lambda: texts), shape)
