@@ -117,5 +117,5 @@ def test_the_ridge_solver_agrees_with_scikit_learn():
     bags, targets = (rng.random((200, 30)) < 0.2).astype(np.float32), rng.normal(size=(200, 4))
     expected = Ridge(profiles.RIDGE).fit(bags, targets).coef_.T
     np.testing.assert_allclose(
-        profiles._ridge(sparse.csr_matrix(bags), targets), expected, atol=1e-4
+        profiles._ridge(sparse.csr_matrix(bags), targets, 40), expected, atol=1e-4
     )

@@ -1,12 +1,13 @@
 """Word-by-word translation with a lexicon, plain or with noise that a network learns to undo."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from tfpivot.alignment.lexicon import Entries
 from tfpivot.alignment.units import Segmenter
+from tfpivot.alignment.word_order import WordOrder, before_final_mark
 from tfpivot.corpus.contents import Pair
 from tfpivot.text.slots import SLOTS
 
@@ -18,13 +19,21 @@ FILLERS = 20
 STEM_LETTERS = 5
 REMEMBERED_SENTENCES = 50_000
 
+Gloss = list[list[str]]  # the written forms of each translation
+
 
 class Glosser:
     def __init__(
-        self, source: Segmenter, target: Segmenter, entries: Entries, known: Sequence[Pair] = ()
+        self,
+        source: Segmenter,
+        target: Segmenter,
+        entries: Entries,
+        known: Sequence[Pair] = (),
+        order: WordOrder | None = None,
     ) -> None:
-        """`known` are the user's own pairs, as `lexicon.known_phrases` gives them."""
-        self.source, self.target = source, target
+        """`known` are the user's own pairs, as `lexicon.known_phrases` gives them. Without `order`,
+        a gloss keeps the order of its source."""
+        self.source, self.target, self._order = source, target, order
         self._choices = {
             word: ([self._written(t) for t, _ in ts], list(accumulate(p for _, p in ts)))
             for word, ts in entries.items()
@@ -44,11 +53,15 @@ class Glosser:
         ]
 
     def plain(self, text: str) -> str:
-        forms = [form for word in self._units(text) for form in self._options(*word)[0]]
-        return self.target.join(forms) or text
+        [words] = self._arranged([[self._options(*word)[0] for word in self._units(text)]], None)
+        return self.target.join(chain.from_iterable(words)) or text
 
     def noisy(self, texts: Sequence[str], rng: random.Random) -> list[str]:
-        return [self._noisy(text, rng) for text in texts]
+        glosses = self._arranged([self._sampled(text, rng) for text in texts], rng)
+        return [
+            self.target.join(self._disturbed(words, rng)) or self.plain(text)
+            for text, words in zip(texts, glosses, strict=True)
+        ]
 
     def missing_words(self, text: str, translation: str) -> float:
         """How many words of `text` have none of their translations in `translation`."""
@@ -68,7 +81,7 @@ class Glosser:
             if self._must_carry(unit)
         )
 
-    def _noisy(self, text: str, rng: random.Random) -> str:
+    def _sampled(self, text: str, rng: random.Random) -> Gloss:
         units = list(self._units(text))
         closes = len(units) > 1 and not units[-1][1].isalnum()
         ending = [self._options(*units.pop())[0]] if closes else []
@@ -79,14 +92,26 @@ class Glosser:
             elif self._must_carry(unit) or rng.random() > DROPPED:
                 options, cumulative = self._choices[unit]
                 words.append(rng.choices(options, cum_weights=cumulative)[0])
+        return words + ending
+
+    def _arranged(self, glosses: list[Gloss], rng: random.Random | None) -> list[Gloss]:
+        if not self._order:
+            return glosses
+        arranged = self._order.arrange([list(map(" ".join, gloss)) for gloss in glosses], rng)
+        return [list(map(str.split, gloss)) for gloss in arranged]
+
+    def _disturbed(self, gloss: Gloss, rng: random.Random) -> Iterator[str]:
+        end = before_final_mark(list(map("".join, gloss)))
+        words = []
+        for word in gloss[:end]:
+            words.append(word)
             if self._fillers and rng.random() < INSERTED:
                 words.append(rng.choice(self._fillers))
         reach = SHUFFLE_REACH * rng.random() + 0.5
         order = sorted(range(len(words)), key=lambda n: n + reach * rng.random())
         if len(order) > 2 and rng.random() < MOVED_FAR:
             order.insert(rng.randrange(1, len(order)), order.pop(rng.randrange(1, len(order))))
-        forms = (form for word in [words[n] for n in order] + ending for form in word)
-        return self.target.join(forms) or self.plain(text)
+        return chain.from_iterable([words[n] for n in order] + gloss[end:])
 
     def _must_carry(self, unit: str) -> bool:
         return unit[0].isdigit() or unit in SLOTS or unit in self._known

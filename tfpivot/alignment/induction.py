@@ -7,18 +7,25 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from tfpivot.alignment.matching import candidates, transport
+from tfpivot.alignment.matching import Budget, candidates, transport
 from tfpivot.alignment.profiles import Profiles
-from tfpivot.alignment.spelling import spelling_vectors
+from tfpivot.alignment.spelling import Spelling
 
 ROUNDS = 10
 FULL_ROUNDS = 2  # the last ones, over all words; the others match common words only
 COMMON_WORDS = 2000
 FIRST_ANCHORS, MORE_ANCHORS = 200, 120
-LOOKS, CONTEXT, EMBEDDING, SPELLING, HINTS = 0.6, 1.0, 0.4, 0.6, 0.5
+LOOKS, CONTEXT, EMBEDDING, SPELLING, HINTS = 1.0, 1.0, 0.4, 0.6, 0.5
 UNLIKE_FREQUENCY, SAME_FREQUENCY = 0.03, 0.07
 FREQUENCY_SPREAD = 0.15
 LEAST_FOLLOWER_SCORE = -0.05
+GRAMMAR_WORDS, LEAST_GRAMMAR_RATE, VISIBLE_LIKENESS = 14, 0.06, 0.5
+TELLING_WORDS = 300
+# From texts that say the same things equally often to texts that do not: the less the rates
+# agree, the less they pull, and the better a grammar word's partner must be.
+RATE_GAPS = (0.3, 0.65)
+PULL, GRAMMAR_PULL, UNMATCHED_GRAMMAR = (0.9, 0.6), (1.0, 0.85), (-0.2, 0.15)
+UNMATCHED = -0.1
 
 
 @dataclass
@@ -30,21 +37,62 @@ class _Anchors:
     classes: tuple[np.ndarray, np.ndarray]
 
 
+@dataclass
+class Matching:
+    uses: sparse.csr_matrix  # of each pair of words, in a sentence
+    grammar: tuple[np.ndarray, np.ndarray]  # whether each word may be left out
+
+
 def match_words(
     first: Profiles, second: Profiles, hints: sparse.csr_matrix, spelling: bool
-) -> sparse.csr_matrix:
-    """The joint probability of each pair of words. `hints`, from 0 to 1, are what the user's
-    dictionary and parallel text say."""
+) -> Matching:
+    """`hints`, from 0 to 1, are what the user's dictionary and parallel text say."""
     anchors = None
+    spelt = Spelling(first.words, second.words) if spelling else None
+    grammar = _grammar_words(first, second), _grammar_words(second, first)
     for number in range(ROUNDS + 1):
         most = COMMON_WORDS if number <= ROUNDS - FULL_ROUNDS else None
-        counts = first.counts[:most], second.counts[:most]
-        shape = len(counts[0]), len(counts[1])
-        scores = candidates(_similarity(first, second, anchors, hints, spelling, shape[0]), shape)
-        joint = transport(scores, *counts)
+        shape = len(first.words[:most]), len(second.words[:most])
+        scores = candidates(_similarity(first, second, anchors, hints, spelt, shape[0]), shape)
+        gap = _rate_gap(first, second, anchors)
+        budgets = (
+            _budget(side.rates[:most], is_grammar[:most], gap)
+            for side, is_grammar in zip((first, second), grammar, strict=True)
+        )
+        joint = transport(scores, *budgets)
         wanted = FIRST_ANCHORS + number * MORE_ANCHORS
         anchors = _choose_anchors(first, second, scores, joint if number > 1 else None, wanted)
-    return joint
+    return Matching(joint, grammar)
+
+
+def _grammar_words(own: Profiles, other: Profiles) -> np.ndarray:
+    """Common words that say little about a picture, and look like no word of the other side."""
+    common = np.flatnonzero(own.rates >= LEAST_GRAMMAR_RATE)
+    ranked = common[np.argsort(own.visibility[common] ** 3 / own.rates[common])][:GRAMMAR_WORDS]
+    is_grammar = np.zeros(len(own.words), bool)
+    is_grammar[ranked] = (own.looks[ranked] @ other.looks.T).max(1) < VISIBLE_LIKENESS
+    return is_grammar & ~own.is_mark
+
+
+def _rate_gap(first: Profiles, second: Profiles, anchors: _Anchors | None) -> float:
+    """The typical log ratio between the rates of a common word and its translation."""
+    if anchors:
+        common = np.maximum(anchors.first, anchors.second) < TELLING_WORDS
+        if common.any():
+            ratios = first.rates[anchors.first] / second.rates[anchors.second]
+            return float(np.median(np.abs(np.log(ratios[common]))))
+    return RATE_GAPS[0]
+
+
+def _budget(rates: np.ndarray, is_grammar: np.ndarray, gap: float) -> Budget:
+    pull, grammar_pull, unmatched_grammar = (
+        np.interp(gap, RATE_GAPS, ends) for ends in (PULL, GRAMMAR_PULL, UNMATCHED_GRAMMAR)
+    )
+    return Budget(
+        rates,
+        np.where(is_grammar, grammar_pull, pull),
+        np.where(is_grammar, unmatched_grammar, UNMATCHED),
+    )
 
 
 def _similarity(
@@ -52,7 +100,7 @@ def _similarity(
     second: Profiles,
     anchors: _Anchors | None,
     hints: sparse.csr_matrix,
-    spelling: bool,
+    spelling: Spelling | None,
     rows: int,
 ) -> Callable[[slice], np.ndarray]:
     dense = [(first.looks * LOOKS, second.looks)]
@@ -65,10 +113,10 @@ def _similarity(
         own_contexts = contexts[0][:rows] * CONTEXT
     own, other = np.hstack([a[:rows] for a, _ in dense]), np.hstack([b for _, b in dense])
     # Where pictures can make the start, spelling waits: false friends would mislead it.
-    spells = spelling and (anchors is not None or not (first.looks.any() and second.looks.any()))
-    if spells:
+    letters = None
+    if spelling and (anchors or not (first.looks.any() and second.looks.any())):
         known = list(zip(anchors.first, anchors.second, strict=True)) if anchors else []
-        letters = spelling_vectors(first.words, second.words, known)
+        letters = spelling.vectors(known)
     frequencies = [np.log(side.counts / side.counts.sum()) for side in (first, second)]
 
     def block(columns: slice) -> np.ndarray:
@@ -80,8 +128,9 @@ def _similarity(
                 frequencies[0][:rows, None] - frequencies[1][columns]
             )
         scores += SAME_FREQUENCY * _same_frequency(first, second, rows, columns)
-        if spells:
+        if letters:
             scores += SPELLING * (letters[0][:rows] @ letters[1][columns].T).power(1.5).toarray()
+        scores -= first.is_mark[:rows, None] != second.is_mark[columns]
         return scores.T
 
     return block

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,14 +14,14 @@ from sklearn.preprocessing import normalize
 
 from tfpivot.alignment.ibm1 import train_ibm1
 from tfpivot.alignment.induction import match_words
-from tfpivot.alignment.matching import GRAMMAR_WORDS
 from tfpivot.alignment.profiles import Profiles
 from tfpivot.alignment.units import Segmenter
 from tfpivot.corpus.contents import Direction, Pair
 
 FORMAT = 1
 LEAST_SHARE_OF_BEST = 0.25
-RELATIVE_SIMILARITY = 0.7
+CLOSE_RELATIVE = 0.55
+LEAST_OMITTED = 0.01
 HINT_PAIRS = 20_000
 NOTHING = ""  # the translation of a word that the other language leaves out
 
@@ -78,19 +79,23 @@ def learn_lexicon(
         for side, units in zip(sides, sentences, strict=True)
     )
     known_units = known_phrases(sides[0].segmenter, sides[1].segmenter, known)
-    joint = match_words(
+    matching = match_words(
         first, second, _hints(sides, first, second, known_units, parallel), spelling
     )
 
     entries = {}
     for own, other, profiles, partner, table, pairs in (
-        (0, 1, first, second, joint, known_units),
-        (1, 0, second, first, joint.T.tocsr(), [(b, a) for a, b in known_units]),
+        (0, 1, first, second, matching.uses, known_units),
+        (1, 0, second, first, matching.uses.T.tocsr(), [(b, a) for a, b in known_units]),
     ):
-        found = _entries(profiles, partner, table)
+        found = _entries(profiles, partner, table, matching.grammar[own])
         rare = [u for u in Counter(u for s in sentences[own] for u in s) if u not in found]
-        relatives = profiles.closest_relatives(rare, RELATIVE_SIMILARITY)
-        found |= {word: found[relative] for word, relative in relatives.items()}
+        relatives = profiles.relatives.closest(rare, CLOSE_RELATIVE)
+        found |= {
+            word: found[relative]
+            for word, relative in relatives.items()
+            if not is_grammar(found[relative])
+        }
         found |= {word: [(word, 1.0)] for word in found if _is_name_or_number(word, *sides)}
         given = defaultdict(list)
         for word, translation in dict.fromkeys(pairs):
@@ -98,6 +103,20 @@ def learn_lexicon(
         found |= {word: [(t, 1 / len(ts)) for t in ts] for word, ts in given.items()}
         entries[sides[own].language, sides[other].language] = found
     return Lexicon(entries)
+
+
+def is_grammar(translations: Sequence[tuple[str, float]]) -> bool:
+    """Only grammar words may be left out: a gloss that drops others teaches invention."""
+    return any(translation == NOTHING for translation, _ in translations)
+
+
+def sampled_gloss(units: Sequence[str], entries: Entries, rng: random.Random) -> list[str]:
+    """What the lexicon does not know is copied."""
+    gloss = []
+    for unit in units:
+        translations, shares = zip(*entries.get(unit) or [(unit, 1.0)], strict=True)
+        gloss += rng.choices(translations, shares)[0].split()
+    return gloss
 
 
 def known_phrases(first: Segmenter, second: Segmenter, known: Sequence[Pair]) -> list[Pair]:
@@ -143,12 +162,14 @@ def _without_doubtful_pairs(joint: sparse.csr_matrix) -> sparse.csr_matrix:
     return sparse.csr_matrix((table.data[kept], (table.row[kept], table.col[kept])), joint.shape)
 
 
-def _entries(own: Profiles, other: Profiles, joint: sparse.csr_matrix) -> Entries:
-    matched = np.asarray(joint.sum(1)).ravel() / (own.counts / own.counts.sum())
+def _entries(
+    own: Profiles, other: Profiles, joint: sparse.csr_matrix, grammar: np.ndarray
+) -> Entries:
+    matched = np.asarray(joint.sum(1)).ravel() / own.rates
     shares = normalize(_without_doubtful_pairs(joint) / joint.max(), "l1").tolil()
     entries = {}
     for n, (word, row, data) in enumerate(zip(own.words, shares.rows, shares.data, strict=True)):
-        omitted = float(1 - matched[n]) if n < GRAMMAR_WORDS and matched[n] < 0.8 else 0.0
+        omitted = max(LEAST_OMITTED, float(1 - matched[n])) if grammar[n] else 0.0
         options = [
             (other.words[m], float(p) * (1 - omitted)) for m, p in zip(row, data, strict=True)
         ]

@@ -1,6 +1,7 @@
 """From similarities to a soft matching of two vocabularies, never holding words × words."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,9 +10,14 @@ CANDIDATES = 24
 BLOCK_CELLS = 4_000_000
 NEIGHBOURS = 5
 TEMPERATURE = 0.04
-GRAMMAR_WORDS = 100
-UNMATCHED_SCORE = -0.2
-PULL = 0.8  # at 1, every word must occur exactly as often as it does
+
+
+class Budget(NamedTuple):
+    """How often each of one language's words is to be used, and how strictly."""
+
+    rates: np.ndarray
+    pull: np.ndarray  # at 1, a word is used exactly at its rate; at 0, the rate means nothing
+    unmatched_score: np.ndarray  # a pair that scores less is no better than no partner
 
 
 def candidates(
@@ -52,30 +58,24 @@ def candidates(
     )
 
 
-def transport(
-    scores: sparse.coo_matrix, row_counts: np.ndarray, column_counts: np.ndarray
-) -> sparse.csr_matrix:
-    """Sinkhorn's algorithm: how often each pair is used, if every word is to occur as often as it
-    does. One English "a" can so feed five German articles, while a rare word feeds none.
-    The counts only pull (Chizat et al. 2018), since one side may say far more than the other.
+def transport(scores: sparse.coo_matrix, rows: Budget, columns: Budget) -> sparse.csr_matrix:
+    """Sinkhorn's algorithm: how often each pair is used, if every word is to occur about as often
+    as it does. One English "a" can so feed five German articles, while a rare word feeds none.
+    The rates only pull (Chizat et al. 2018), since one side may say far more than the other.
 
-    A common word may also go unmatched at a price, as "is" must where the other language has no
-    such word. Its row or column then sums to less than its frequency.
+    A word may also go unmatched, as "is" must where the other language has no such word. Its row
+    or column then sums to less than its rate.
     """
     weights = np.exp(scores.data.astype(float) / TEMPERATURE)
+    weights *= np.sqrt(rows.rates[scores.row] * columns.rates[scores.col])
     kernel = sparse.csr_matrix((weights, (scores.row, scores.col)), scores.shape)
-    supply, demand = row_counts / row_counts.sum(), column_counts / column_counts.sum()
     row_slack, column_slack = (
-        np.sqrt(shares)
-        * np.exp(UNMATCHED_SCORE / TEMPERATURE / 2)
-        * (np.arange(len(shares)) < GRAMMAR_WORDS)
-        for shares in (supply, demand)
+        side.rates * np.exp(side.unmatched_score / TEMPERATURE / 2) for side in (rows, columns)
     )
-    kernel = sparse.diags(np.sqrt(supply)) @ kernel @ sparse.diags(np.sqrt(demand))
-    right = np.ones(len(demand))
+    right = np.ones(len(columns.rates))
     for _ in range(25):
-        left = (supply / (kernel @ right + row_slack * np.sqrt(supply))) ** PULL
-        right = (demand / (kernel.T @ left + column_slack * np.sqrt(demand))) ** PULL
+        left = (rows.rates / (kernel @ right + row_slack)) ** rows.pull
+        right = (columns.rates / (kernel.T @ left + column_slack)) ** columns.pull
     return (sparse.diags(left) @ kernel @ sparse.diags(right)).tocsr()
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -11,12 +12,14 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
+from tfpivot.alignment.relatives import Relatives
+
 MOST_WORDS = 20_000
 CONTEXT_WORDS = 5000  # only the commonest count as context, which bounds the tables
 PICTURE_COMPONENTS = 256
 EMBEDDING_WIDTH = 250
-RIDGE = 8.0
-HALF_TRUSTED_PICTURES = 4.0
+RIDGE, RIDGE_STEPS = 50.0, 8
+HALF_TRUSTED_PICTURES = 6.0
 # The next word, the one before, two on, two back, and the rest of the sentence.
 VIEW_WEIGHTS = (1.0, 1.0, 0.7, 0.7, 2.0)
 RELATIVE_SIMILARITY = 0.45
@@ -29,25 +32,35 @@ def whitened(pictures: np.ndarray) -> np.ndarray:
     return normalize(pca.fit_transform(pictures) / (pca.explained_variance_ + 1e-8) ** 0.25)
 
 
+def distinct_pictures(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each picture once, and for each row of `pictures` its number among those."""
+    seen: dict[bytes, int] = {}
+    numbers = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in pictures])
+    return pictures[np.unique(numbers, return_index=True)[1]], numbers
+
+
 class Profiles:
     """Words are numbered by falling count. A word seen once says too little to be matched."""
 
     def __init__(
         self, sentences: Sequence[list[str]], pictured: Sequence[list[str]], pictures: np.ndarray
     ) -> None:
-        common = Counter(unit for sentence in sentences for unit in sentence).most_common(
-            MOST_WORDS
-        )
+        counts = Counter(chain.from_iterable(sentences))
+        common = counts.most_common(MOST_WORDS)
         common = [entry for entry in common if entry[1] > 1] or common
         self.words = [word for word, _ in common]
         self.counts = np.array([count for _, count in common], np.float32)
         self.sentence_count = len(sentences)
+        self.rates = self.counts / self.sentence_count  # uses a sentence
         self.index = {word: n for n, word in enumerate(self.words)}
-        self._stems = CountVectorizer(analyzer=_prefixes, dtype=np.float32).fit(self.words)
-        self._prefix_rows = self._unit_prefixes(self.words)
+        self.is_mark = np.array([not any(map(str.isalnum, word)) for word in self.words])
+        self.relatives = Relatives(self.words, list(counts))
         pooling = self._pooling()
         self._views = [pooling @ view for view in self._count_contexts(sentences)]
-        self.looks = self._looks(pictured, pictures, pooling)
+        self.looks = np.zeros((len(self.words), pictures.shape[1]), np.float32)
+        self.visibility = np.ones(len(self.words))  # how far a word moves its picture's vector
+        if len(pictured):
+            self._learn_looks(pictured, pictures, pooling)
 
     def contexts(self, classes: np.ndarray, class_count: int) -> sparse.csr_matrix:
         """Each word's PPMI with classes of words. `classes` has one per word, or -1 for none."""
@@ -72,23 +85,9 @@ class Profiles:
         vectors = normalize(left * values**0.5)
         return normalize(vectors - vectors.mean(0))
 
-    def closest_relatives(self, words: list[str], least: float) -> dict[str, str]:
-        """For words that have one, the known word that is likeliest another form of it."""
-        if not words:
-            return {}
-        similarity = (self._unit_prefixes(words) @ self._prefix_rows.T).tocsr()
-        best, peak = np.asarray(similarity.argmax(1))[:, 0], similarity.max(1).toarray()[:, 0]
-        return {
-            word: self.words[n] for word, n, p in zip(words, best, peak, strict=True) if p >= least
-        }
-
-    def _unit_prefixes(self, words: list[str]) -> sparse.csr_matrix:
-        lengths = np.array([len(_prefixes(word)) for word in words], np.float32)
-        return sparse.diags(lengths**-0.5) @ self._stems.transform(words)
-
     def _pooling(self) -> sparse.csr_matrix:
-        """A word borrows a few sightings from each word that starts as it does."""
-        alike = (self._prefix_rows @ self._prefix_rows.T).tocoo()
+        """A word borrows a few sightings from each of its relatives."""
+        alike = self.relatives.likeness(self.words).tocoo()
         kept = (alike.data > RELATIVE_SIMILARITY) & (alike.row != alike.col)
         rows, columns = alike.row[kept], alike.col[kept]
         shares = np.minimum(1, BORROWED_SIGHTINGS / self.counts[columns]) * alike.data[kept]
@@ -124,21 +123,22 @@ class Profiles:
         together.resize(size, size + 1)
         return [*views, together]
 
-    def _looks(
+    def _learn_looks(
         self, pictured: Sequence[list[str]], pictures: np.ndarray, pooling: sparse.csr_matrix
-    ) -> np.ndarray:
+    ) -> None:
         """What each word looks like: its row in a ridge regression of pictures on captions,
         shortened if it has few pictures."""
-        if not len(pictured):
-            return np.zeros((len(self.words), pictures.shape[1]), np.float32)
         bags = self._bags(pictured)
         sightings = pooling @ np.asarray(bags.sum(0))[0]
         trust = np.sqrt(sightings / (sightings + HALF_TRUSTED_PICTURES))
-        return (normalize(pooling @ _ridge(bags, pictures)) * trust[:, None]).astype(np.float32)
-
-
-def _prefixes(word: str) -> list[str]:
-    return [word[:end] for end in range(3, len(word) + 1)] or [word]
+        distinct, numbers = distinct_pictures(pictures)
+        captions = sparse.csr_matrix(
+            (np.ones(len(numbers), np.float32), (numbers, range(len(numbers))))
+        )
+        # A word that several captions of a picture use is more surely in it.
+        effects = _ridge((normalize(captions, "l1") @ bags).sqrt(), distinct)
+        self.visibility = np.linalg.norm(effects, axis=1) + 1e-6
+        self.looks = (normalize(pooling @ effects) * trust[:, None]).astype(np.float32)
 
 
 def _ppmi(counts: sparse.csr_matrix) -> sparse.csr_matrix:
@@ -150,7 +150,9 @@ def _ppmi(counts: sparse.csr_matrix) -> sparse.csr_matrix:
     return sparse.csr_matrix((damped, (table.row[kept], table.col[kept])), counts.shape)
 
 
-def _ridge(bags: sparse.csr_matrix, targets: np.ndarray, iterations: int = 40) -> np.ndarray:
+def _ridge(
+    bags: sparse.csr_matrix, targets: np.ndarray, iterations: int = RIDGE_STEPS
+) -> np.ndarray:
     """Conjugate gradients on all columns at once. A direct solver would need words × words."""
     mean = np.asarray(bags.mean(0)).T
     scale = np.asarray(bags.sum(0)).T + RIDGE

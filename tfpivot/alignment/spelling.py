@@ -10,25 +10,24 @@ TRUSTED_LENGTH = 5
 LARGEST_ALPHABET = 150  # past this, signs stand for words or syllables, not for sounds
 
 
-def spelling_vectors(
-    first: list[str], second: list[str], known: list[tuple[int, int]]
-) -> tuple[sparse.csr_matrix, sparse.csr_matrix]:
-    """Vectors of character n-grams. `known` are pairs of words believed to translate."""
-    first, second = [_plain(word) for word in first], [_plain(word) for word in second]
-    letters = letter_map(
-        [(first[a], second[b]) for a, b in known], _alphabet(first) - _alphabet(second)
-    )
-    first = [word.translate(letters) for word in first]
-    grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), dtype=np.float32).fit(
-        first + second
-    )
+class Spelling:
+    def __init__(self, first: list[str], second: list[str]) -> None:
+        self._first, self._second = list(map(_plain, first)), list(map(_plain, second))
+        self._foreign = _alphabet(self._first) - _alphabet(self._second)
+        self._letters: dict[int, str] | None = None
 
-    def vectors(words: list[str]) -> sparse.csr_matrix:
-        # Short words are often alike by chance.
-        trust = [min(1, len(word) / TRUSTED_LENGTH) if word.isalpha() else 1 for word in words]
-        return sparse.diags(np.array(trust, np.float32) ** 0.5) @ grams.transform(words)
-
-    return vectors(first), vectors(second)
+    def vectors(self, known: list[tuple[int, int]]) -> list[sparse.csr_matrix]:
+        """Each side's character n-grams. `known` are pairs of words believed to translate."""
+        letters = letter_map([(self._first[a], self._second[b]) for a, b in known], self._foreign)
+        if letters != self._letters:
+            words = [word.translate(letters) for word in self._first] + self._second
+            grams = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), dtype=np.float32)
+            # Short words are often alike by chance.
+            trust = [min(1, len(word) / TRUSTED_LENGTH) if word.isalpha() else 1 for word in words]
+            rows = sparse.diags(np.array(trust, np.float32) ** 0.5) @ grams.fit_transform(words)
+            self._letters = letters
+            self._vectors = [rows[: len(self._first)], rows[len(self._first) :]]
+        return self._vectors
 
 
 def letter_map(pairs: list[tuple[str, str]], foreign: set[str]) -> dict[int, str]:

@@ -13,7 +13,7 @@ LEARNED_SIGNS = 250_000
 # An ideograph says about as much as three or four letters.
 LONGEST_WORD, IDEOGRAPH_LENGTH = 10, 4
 RECOUNTS = 2
-COHESION = 25.0
+COHESION = 100.0
 LEAST_MEETINGS, INSEPARABLE = 4, 0.3
 
 Signs = tuple[str, ...]

@@ -41,7 +41,7 @@ class Case:
         self._down = str.maketrans("İI", "iı") if dotless else str.maketrans("İ", "i")
         self._up = str.maketrans("i", "İ") if dotless else {}
         self._never_small = {}
-        if not any(map(str.islower, _commonest(letters))):
+        if "".join(letter for letter, _ in letters.most_common(10)).isupper():
             self._never_small = {ord(self.fold(c)): c for c in letters if c.isupper()}
 
     def fold(self, text: str) -> str:
@@ -53,10 +53,6 @@ class Case:
     def written(self, folded: str) -> str:
         """Some scripts have small letters that nobody writes."""
         return folded.translate(self._never_small)
-
-
-def _commonest(letters: Counter[str]) -> list[str]:
-    return [letter for letter, _ in letters.most_common(10)]
 
 
 def _is_letter(mark: str, chunks: Mapping[str, int]) -> bool:

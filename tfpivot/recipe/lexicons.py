@@ -12,6 +12,7 @@ from tfpivot.alignment.paired_lexicon import entries_from_pairs
 from tfpivot.alignment.planting import WordAligner
 from tfpivot.alignment.profiles import whitened
 from tfpivot.alignment.units import Segmenter
+from tfpivot.alignment.word_order import WordOrder
 from tfpivot.corpus.contents import Direction
 from tfpivot.data.examples import NO_PICTURE
 from tfpivot.files import write_text
@@ -54,7 +55,15 @@ class Lexicons:
     def _glosser(self, direction: Direction) -> Glosser:
         source, target = (self.side(language).segmenter for language in direction)
         known = known_phrases(source, target, self._corpus.dictionary.pairs(direction))
-        return Glosser(source, target, self.lexicon.entries[direction], known)
+        induced = any(
+            link.induced and {*link.languages} == {*direction} for link in self._plan.links
+        )
+        order = (
+            WordOrder(self.side(direction[0]), self.side(direction[1]), self.lexicon)
+            if induced
+            else None
+        )
+        return Glosser(source, target, self.lexicon.entries[direction], known, order)
 
     def _aligner(self, direction: Direction) -> WordAligner:
         source, target = (self.side(language).segmenter for language in direction)
