@@ -163,10 +163,15 @@ def test_the_length_limit_comes_from_the_values_and_reaching_it_shows(searches, 
 def test_the_cost_grows_with_the_source_and_the_alternatives_up_to_a_bound():
     searcher, task = make_searcher(), Task(FIRST_TAG, FIRST_TAG, SearchValues().vector())
     source = tf.sequence_mask([2, 20, 200, 257], dtype=tf.int32)
-    assert max(searcher.length_limits(source, task)) == MAX_OUTPUT_TOKENS
     short, middling, long, longest = costs = searcher.cost(source, task).numpy()
     assert short < middling < long == longest
     np.testing.assert_allclose(searcher.cost(source, task, 16), 4 * costs)
+
+
+def test_the_longest_source_gives_no_more_than_the_most_tokens(searches):
+    wanting("▁go", ".")
+    found = searches["greedy"](VOCABULARY.ids(["go " * 256]), STRICT)
+    assert found.tokens.shape[2] == MAX_OUTPUT_TOKENS
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tfpivot.decoding.interface import Values
 from tfpivot.decoding.output_layer import IMPOSSIBLE, NEVER
 from tfpivot.decoding.repeats import CONTEXT, measure_repeats
-from tfpivot.decoding.slots import Slots
+from tfpivot.decoding.slots import MOST_ADDED, Slots
 from tfpivot.decoding.spelling import ZERO_LEEWAY, Spelling
 from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 
@@ -50,7 +50,7 @@ def token_counts(ids: tf.Tensor) -> tf.Tensor:
 def length_limits(source: tf.Tensor, values: Values) -> tf.Tensor:
     """Each sentence has its own limit, so that its batch cannot change its translation."""
     limits = tf.math.ceil(values.length_ratio * token_counts(source) + values.length_margin)
-    return tf.minimum(tf.cast(limits, tf.int32), MAX_OUTPUT_TOKENS)
+    return tf.minimum(tf.cast(limits, tf.int32), MAX_OUTPUT_TOKENS - MOST_ADDED)
 
 
 class Rules:

@@ -16,7 +16,7 @@ from tfpivot.decoding.interface import Candidates, StepDecoder, Values
 from tfpivot.decoding.output_layer import OutputLayer
 from tfpivot.decoding.rules import Rules, length_limits, token_counts
 from tfpivot.decoding.scores import score
-from tfpivot.decoding.slots import Slots
+from tfpivot.decoding.slots import MOST_ADDED, Slots
 from tfpivot.decoding.spelling import Spelling
 from tfpivot.decoding.stepping import Sentences, Stepper
 from tfpivot.decoding.values import VECTOR_FIELDS, SearchValues, chosen_values
@@ -116,7 +116,7 @@ class Searcher:
     ) -> Found:
         limits = self.length_limits(source, task)
         shape = [tf.size(limits), wanted]
-        length = tf.maximum(tf.reduce_max(limits), 0) + self._slots.most_tokens + 1
+        length = tf.maximum(tf.reduce_max(limits), 0) + MOST_ADDED
         zeros = tf.zeros(shape)
         nothing = Found(tf.zeros([*shape, length], tf.int32), zeros, zeros > 0, zeros)
 

@@ -6,10 +6,12 @@ import tensorflow as tf
 from tfpivot.data.vocabulary import Vocabulary
 from tfpivot.decoding.output_layer import NEVER, pick
 from tfpivot.decoding.spelling import packed
+from tfpivot.text.slots import SLOTS
 
 # A hypothesis earns this for each slot, so that one which places it stays in the beam. Barring
 # END instead would make a network that has forgotten a slot ramble on to the length limit.
 REWARD = 3.0
+MOST_ADDED = 2 * len(SLOTS) + 1  # after the search: each slot with a space, and END
 
 
 class Slots:
@@ -17,7 +19,7 @@ class Slots:
         self.ids, self._source_ids = target.slot_ids(), source.slot_ids()
         with tf.init_scope():  # training builds its search while it is being traced
             self._words = target.slot_words()
-        self.most_tokens = sum(map(len, self._words))
+        self._word_tokens = sum(map(len, self._words))
         self._closing = tf.constant(
             [bool(regex.fullmatch(r"▁?\p{P}+", piece)) for piece in target.pieces()]
         )
@@ -34,7 +36,7 @@ class Slots:
         """With the slots that each row lacks added at its end, but before a closing mark."""
         missing = (bias > 0) & ~_present(tokens, self.ids)
         added = tf.where(missing[..., None], self._words, 0)
-        added = tf.reshape(added, [-1, self.most_tokens])
+        added = tf.reshape(added, [-1, self._word_tokens])
         last = tf.math.count_nonzero(tokens, 1, keepdims=True, dtype=tf.int32) - 1
         final = pick(tokens, tf.maximum(last, 0))
         mark = tf.where(tf.gather(self._closing, final), final, 0)
