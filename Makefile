@@ -16,6 +16,7 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy tfpivot pipelines serving
 
 install: $(VENV)/installed
