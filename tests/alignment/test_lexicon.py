@@ -51,7 +51,7 @@ def test_pictures_match_words_across_alphabets():
     assert Lexicon.from_json(lexicon.to_json()) == lexicon
 
 
-def test_a_script_without_spaces_is_matched_by_subwords():
+def test_a_script_without_spaces_is_matched_by_words():
     chinese = side("zh", lambda meaning: "".join(UNSPACED[n] for n in meaning) + "。")
     lexicon = learn_lexicon((english(), chinese), [], [], spelling=True)
     translator = Glosser(english().segmenter, chinese.segmenter, lexicon.entries["en", "zh"])

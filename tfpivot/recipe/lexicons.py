@@ -8,9 +8,11 @@ import numpy as np
 
 from tfpivot.alignment.glosser import Glosser
 from tfpivot.alignment.lexicon import Entries, Lexicon, Side, known_phrases, learn_lexicon
+from tfpivot.alignment.mining import MinedPair, mine_pairs
 from tfpivot.alignment.paired_lexicon import entries_from_pairs
 from tfpivot.alignment.planting import WordAligner
 from tfpivot.alignment.profiles import whitened
+from tfpivot.alignment.trimming import Trimmer
 from tfpivot.alignment.units import Segmenter
 from tfpivot.alignment.word_order import WordOrder
 from tfpivot.corpus.contents import Direction
@@ -28,7 +30,7 @@ class Lexicons:
     def __init__(self, method: Method, plan: Plan) -> None:
         self._method, self._corpus, self._plan = method, method.corpus, plan
         self.side, self.glosser = cache(self._side), cache(self._glosser)
-        self.aligner = cache(self._aligner)
+        self.aligner, self.trimmer = cache(self._aligner), cache(self._trimmer)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -52,6 +54,9 @@ class Lexicons:
             write_text(stored, lexicon.to_json())
         return lexicon
 
+    def mined(self, direction: Direction) -> list[MinedPair]:
+        return mine_pairs((self.side(direction[0]), self.side(direction[1])), self.lexicon)
+
     def _glosser(self, direction: Direction) -> Glosser:
         source, target = (self.side(language).segmenter for language in direction)
         known = known_phrases(source, target, self._corpus.dictionary.pairs(direction))
@@ -64,6 +69,9 @@ class Lexicons:
             else None
         )
         return Glosser(source, target, self.lexicon.entries[direction], known, order)
+
+    def _trimmer(self, direction: Direction) -> Trimmer:
+        return Trimmer(self.side(direction[0]), self.side(direction[1]), self.lexicon)
 
     def _aligner(self, direction: Direction) -> WordAligner:
         source, target = (self.side(language).segmenter for language in direction)
