@@ -1,6 +1,5 @@
-"""Time the preparation of generated sentence pairs at two sizes, each in a process of its own.
+"""Train a few steps on generated sentence pairs at two sizes, each in a process of its own.
 
-Preparation is what `train` does before its first step: reading, vocabulary and TFRecords.
 Loading TensorFlow counts towards the memory but not the time, where it would flatter the ratio.
 """
 
@@ -9,30 +8,30 @@ import multiprocessing
 import resource
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 from pipelines.runs import print_table, run_command
 from tfpivot import runtime
 from tfpivot.config import Config
-from tfpivot.corpus.contents import signature_name
-from tfpivot.corpus.load import load_corpus
+from tfpivot.run.opening import open_run
 from tfpivot.run.run_folder import RunFolder
+from tfpivot.training.clock import Clock
 
 DIRECTION = ("en", "de")
 WORDS = 50_000
 SENTENCE_WORDS = (5, 20)
 PAIRS_AT_ONCE = 10_000
+STEPS = 10
 
 
 class Cost(NamedTuple):
     seconds: dict[str, float]
+    held_bytes: int  # after the last step
     peak_bytes: int
     examples: int
 
@@ -56,47 +55,33 @@ def write_pairs(path: Path, count: int) -> None:
                 file.write(".\t".join(sides) + ".\n")
 
 
-def prepare(pairs: Path) -> Cost:
+def train_briefly(pairs: Path) -> Cost:
     runtime.start_tensorflow_for_small_ops()
-    from tfpivot.data.records import RecordStore
-    from tfpivot.data.vocabulary import Vocabularies
+    from tfpivot.run.runner import fitted
 
     data = {"parallel": [{"languages": DIRECTION, "path": pairs}]}
-    config = Config.model_validate(
-        {"method": "supervised", "directions": [DIRECTION], "data": data}
-    )
-    run, seconds = RunFolder(pairs.with_name("run")), {}
-
-    @contextmanager
-    def timing(name: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        seconds[name] = time.perf_counter() - began
-
-    with timing("reading"):
-        corpus, _ = load_corpus(config)
-        run.open(config, corpus)
-    with timing("vocabulary"):
-        texts = {language: corpus.training_text(language) for language in DIRECTION}
-        vocabularies = Vocabularies.learn(texts, config.vocabulary, joint=True)
-    with timing("TFRecords"):
-        records = RecordStore(run.records, vocabularies).records(
-            signature_name(DIRECTION), DIRECTION, corpus.parallel.pairs(DIRECTION)
-        )
-    seconds["all"] = sum(seconds.values())
+    training = {"max_steps": STEPS, "validations": 1}
+    config = Config.model_validate({"directions": [DIRECTION], "data": data, "training": training})
+    with Clock() as clock:
+        opened = open_run(config, RunFolder(pairs.with_name("run")))
+        seconds = {"reading": clock.seconds()}
+        with fitted(opened, clock):
+            seconds["all"] = clock.seconds()
+            held = psutil.Process().memory_info().rss
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024), records.count)
+    peak_bytes = peak * (1 if sys.platform == "darwin" else 1024)
+    return Cost(seconds, held, peak_bytes, opened.corpus.parallel.count(DIRECTION))
 
 
 def measure(count: int) -> Cost:
-    print(f"Preparing {count:,} pairs.", file=sys.stderr, flush=True)
+    print(f"Training on {count:,} pairs.", file=sys.stderr, flush=True)
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
     ):
         pairs = Path(folder, "pairs.tsv")
         write_pairs(pairs, count)
-        return process.submit(prepare, pairs).result()
+        return process.submit(train_briefly, pairs).result()
 
 
 def main() -> None:
@@ -113,15 +98,16 @@ def main() -> None:
         return [title, *(format(value, form) for value in values), f"{values[1] / values[0]:.1f}"]
 
     rows = [
-        row("Examples written", [cost.examples for cost in costs], ","),
+        row("Pairs kept", [cost.examples for cost in costs], ","),
         *(
             row(f"Seconds, {name}", [cost.seconds[name] for cost in costs], ".1f")
             for name in costs[0].seconds
         ),
+        row("Memory held in training, GB", [cost.held_bytes / 1e9 for cost in costs], ".2f"),
         row("Peak memory, GB", [cost.peak_bytes / 1e9 for cost in costs], ".2f"),
     ]
     header = ["", *(f"{count:,} pairs" for count in counts), "ratio"]
-    print_table("Preparing generated data", header, rows)
+    print_table("Training on generated data", header, rows)
 
 
 if __name__ == "__main__":

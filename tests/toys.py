@@ -11,7 +11,6 @@ from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.checkpoint import Checkpoint
 from tfpivot.training.clock import Clock
 
-METHODS = ["supervised", "image_pivot", "grounded", "triangle"]
 WORDS = {
     "en": [
         "red",

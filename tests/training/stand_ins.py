@@ -10,6 +10,7 @@ import pytest
 import tensorflow as tf
 
 from tfpivot.config import TrainingConfig
+from tfpivot.networks.translators import named_weights
 from tfpivot.training.budget import Budget
 from tfpivot.training.checkpoint import Checkpoint
 from tfpivot.training.devices import available_devices
@@ -65,11 +66,11 @@ def stage_of(point, share=1.0, name=None, objectives=("first",), **options):
     )
 
 
-def train(folder, points, stages, clock=None, scored_tokens=0, **settings):
+def train(folder, models, stages, clock=None, scored_tokens=0, **settings):
     """Resumes if `folder` has a checkpoint. Gives the position, and the rate of each step."""
     usual = {"max_minutes": None, "learning_rate": 1.0, "warmup_steps": 4, "validations": 2}
     config = SimpleNamespace(training=TrainingConfig(**usual | settings), seed=0)
-    weights = {f"{point.name}/place": point.place for point in points}
+    weights = named_weights(models)
     path, rates = folder / "checkpoint.npz", []
     start = Checkpoint.read(path) if path.exists() else Checkpoint(Position(), {})
     start.position.adopt(Budget.of(config.training))

@@ -5,46 +5,47 @@ import socket
 
 import pytest
 
-from tests.toys import METHODS, assert_same_weights, fit, toy_config
+from tests.toys import assert_same_weights, fit
 from tests.training.processes import saved, start_worker
+from tests.training.trainings import config_of, train_em_steps
+from tfpivot.config.file import load_config
 
 TOLERANCE = 2e-4  # a tenth of one step's change
-
-
-def exact_config(method, folder, **training):
-    # Batches of 143 leave the supervised corpus a last one of a single row, so a replica is empty.
-    training = {
-        "batch_sentences": 143,
-        "clip_norm": 0.1,
-        "learning_rate": 0.002,
-        "average": 1,
-    } | training
-    return toy_config(method, folder / "data", 6, network={"dropout": 0.0}, training=training)
+RUNS = ("recipe", "image_pivot")
 
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory):
-    folders = {method: tmp_path_factory.mktemp(method) for method in METHODS}
-    for method, folder in folders.items():
-        config = exact_config(method, folder)
-        saved(config, folder / "config.yaml")
-        fit(config, folder / "one")
+    folders = {name: tmp_path_factory.mktemp(name) for name in (*RUNS, "em")}
+    training = {"batch_sentences": 143, "clip_norm": 0.1, "learning_rate": 0.002, "average": 1}
+    for name in RUNS:
+        folder = folders[name]
+        config = config_of(name, folder / "data", 6, network={"dropout": 0.0}, training=training)
+        fit(load_config(saved(config, folder / "config.yaml")), folder / "one")
+    train_em_steps(folders["em"] / "one")
     return folders
 
 
-def jobs(folders, name):
-    return [path for folder in folders.values() for path in (folder / "config.yaml", folder / name)]
+def jobs(folders, out):
+    runs = [path for name in RUNS for path in (folders[name] / "config.yaml", folders[name] / out)]
+    return [*runs, "em", folders["em"] / out]
 
 
 def assert_all_as_one(processes, folders, name):
     try:
         for process in processes:
-            assert process.communicate(timeout=600)[0].split() == ["2"] * len(METHODS)
+            assert process.communicate(timeout=600)[0].split() == ["2"]
     finally:
         for process in processes:
             process.kill()
     for folder in folders.values():
         assert_same_weights(folder / "one", folder / name, TOLERANCE)
+
+
+def test_the_recipe_under_test_has_true_and_made_pairs(folders):
+    plan = (folders["recipe"] / "one/plan.json").read_text()
+    for kind in ("true", "dictionary", "back-translated", "bridged", "planted"):
+        assert f'"{kind}"' in plan
 
 
 def test_two_devices_give_the_weights_of_one(folders):
@@ -60,11 +61,11 @@ def test_two_workers_give_the_weights_of_one(folders):
         for task in tasks
     ]
     assert_all_as_one(workers, folders, "workers")
-    assert len(list((folders["supervised"] / "workers/tensorboard").iterdir())) == 1
+    assert len(list((folders["recipe"] / "workers/tensorboard").iterdir())) == 1
 
 
-@pytest.mark.parametrize("method", ["supervised", "image_pivot"])
-def test_accumulation_gives_the_weights_of_the_whole_batch(folders, method):
-    folder = folders[method]
-    fit(exact_config(method, folder, accumulation=3), folder / "accumulated")
+@pytest.mark.parametrize("name", RUNS)
+def test_accumulation_gives_the_weights_of_the_whole_batch(folders, name):
+    folder = folders[name]
+    fit(load_config(folder / "config.yaml", ["training.accumulation=3"]), folder / "accumulated")
     assert_same_weights(folder / "one", folder / "accumulated", TOLERANCE)

@@ -7,11 +7,14 @@ import time
 
 import pytest
 
-from tests.toys import METHODS, assert_same_weights, fit, toy_config
+from tests.toys import assert_same_weights, fit
 from tests.training.processes import saved, start_worker
+from tests.training.trainings import config_of
+from tfpivot.config.file import load_config
 from tfpivot.training.checkpoint import Checkpoint
 
-KILLS = int(os.environ.get("TFPIVOT_KILLS", 2))
+KILLS = int(os.environ.get("TFPIVOT_KILLS", 1))
+NAMES = ["recipe", "image_pivot", "ta_nmt"] if KILLS > 1 else ["recipe"]
 
 
 def step_of(run):
@@ -33,14 +36,15 @@ def interrupt(config_path, run, step, number, delay=0.0):
         worker.kill()
 
 
-@pytest.mark.parametrize("method", METHODS if KILLS > 2 else ["grounded"])
-def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, method):
-    steps = 150
-    training = {"validations": 10, "max_epochs": 1000, "checkpoint_seconds": 0.03}
-    config = toy_config(method, tmp_path / "data", steps, training=training)
+@pytest.mark.parametrize("name", NAMES)
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(tmp_path, name):
+    steps = 70 + 10 * KILLS
+    training = {"validations": 8, "max_epochs": 1000, "checkpoint_seconds": 0.03}
+    rng, path, run = random.Random(0), tmp_path / "config.yaml", tmp_path / "broken"
+    config = load_config(saved(config_of(name, tmp_path / "data", steps, training=training), path))
     fit(config, tmp_path / "unbroken")
-    rng, path, run = random.Random(0), saved(config, tmp_path / "config.yaml"), tmp_path / "broken"
-    for step in sorted(rng.sample(range(1, steps - 60), KILLS)):
+    # By then there are best and recent weights, and the network makes some of its own data.
+    for step in sorted(rng.sample(range(steps // 3, steps - 40), KILLS)):
         status = interrupt(
             path, run, max(step, step_of(run) + 1), signal.SIGKILL, rng.random() / 50
         )

@@ -19,7 +19,7 @@ def test_two_stages_of_the_same_weights_train_as_one(tmp_path):
     np.testing.assert_allclose(split_place, place, rtol=1e-6)
 
 
-@pytest.mark.parametrize("step", [5, 9])
+@pytest.mark.parametrize("step", [1, 5, 9, 19])
 def test_a_resume_keeps_the_moments_and_the_rate(tmp_path, step):
     place, rates = in_stages(tmp_path / "unbroken", 0.25, 0.75)
     stop_at(step, in_stages, tmp_path, 0.25, 0.75)
@@ -47,5 +47,7 @@ def test_objectives_share_the_moments_of_a_weight(tmp_path):
     point = Point("point")
     stop_at(3, train, tmp_path, [point], [stage_of(point, objectives=("e", "m"))], max_steps=9)
     stored = Checkpoint.read(tmp_path / "checkpoint.npz").groups["optimiser"]
-    assert stored.keys() == {"point/place/mean", "point/place/square", "point/place/updates"}
-    assert stored["point/place/updates"] == 6
+    assert stored.keys() == {
+        f"point/{point.place.path}/{part}" for part in ("mean", "square", "updates")
+    }
+    assert stored[f"point/{point.place.path}/updates"] == 6
