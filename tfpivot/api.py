@@ -13,6 +13,7 @@ from tfpivot.deploy.translator import open_translator
 from tfpivot.errors import UserError
 from tfpivot.run.checking import Account
 from tfpivot.run.evaluation import evaluate
+from tfpivot.run.export_settings import config_for_export, read_approved
 from tfpivot.run.opening import open_run
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.training.clock import Clock
@@ -48,22 +49,27 @@ def train(config: Config, out: str | Path) -> dict[str, Any]:
 
 
 def export(run: str | Path, overrides: Sequence[str] = (), format: str = "savedmodel") -> Path:
-    """Writes the run's next export and returns its folder. Overrides may set `decoding.*`."""
+    """Writes the run's next export and returns its folder.
+
+    Overrides may set `decoding.*`, `data.memory` and `data.glossary`. Those of a SavedModel stay
+    with the run.
+    """
     folder = RunFolder.trained(Path(run))
-    for override in overrides:
-        if not override.startswith("decoding."):
-            raise UserError(f"--set {override}: only decoding.* can change after training")
     if format not in ("savedmodel", "ctranslate2"):
         raise UserError(f"unknown format {format!r}; choose savedmodel or ctranslate2")
-    config = load_config(folder.config, overrides)
-    runtime.start_tensorflow()
+    config = config_for_export(folder, load_config(folder.config), overrides)
     if format == "ctranslate2":
+        if any(override.startswith("data.") for override in overrides):
+            raise UserError("a CTranslate2 model has no memory or glossary; export a savedmodel")
+        runtime.start_tensorflow()
         from tfpivot.run.ctranslate2_model import export_ctranslate2
 
         return export_ctranslate2(folder, config)
+    approved = read_approved(config)
+    runtime.start_tensorflow_for_small_ops()
     from tfpivot.run.exporting import export_saved_model
 
-    return export_saved_model(folder, config)
+    return export_saved_model(folder, config, approved)
 
 
 def serve(model: str | Path, **options: Any) -> Any:

@@ -74,13 +74,13 @@ def compare(folder, config, networks, vocabularies):
     assert len(list(version.glob("*/model.bin"))) == (1 if config.network.shared else 2)
     pieces, source = vocabularies["de"].pieces(), vocabularies["de"].ids(TEXTS)
     sources = [[pieces[n] for n in row[row > END]] for row in source]
-    ended_early = 0
+    ended_early, banned = 0, [*vocabularies.tags, *vocabularies["de"].slot_ids()]
 
     for (a, b), network in networks.items():
         entry, tag = entries[f"{a}_to_{b}"], vocabularies.tag(b)
         translator = ctranslate2.Translator(str(version / entry["model"]), intra_threads=1)
         ends = vocabularies[a], vocabularies[b]
-        searcher = Searcher(network.step_decoder(), *ends, vocabularies.tags)
+        searcher = Searcher(network.step_decoder(), *ends, banned)
         task = Task(vocabularies.tag(a), tag, UNRULED.vector())
         limits = searcher.length_limits(source, task).numpy()
         found = tf.function(searcher.greedy, autograph=False)(tf.constant(source), task)
@@ -102,7 +102,7 @@ def compare(folder, config, networks, vocabularies):
 
         previous = np.pad(ids[:, :-1], [(0, 0), (1, 0)], constant_values=tag)
         states = network([source, previous, np.zeros(1, np.int64)])
-        output = OutputLayer(network.output_vectors(), vocabularies.tags)
+        output = OutputLayer(network.output_vectors(), banned)
         logits = output.logits(tf.reshape(states, [-1, TINY["width"]]), tf.constant(1))
         expected = tf.gather(tf.nn.log_softmax(logits), ids.ravel(), batch_dims=1).numpy()
         scored = translator.score_batch(sources, [[entry["tag"], *tokens] for tokens in ours])

@@ -54,13 +54,23 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
         raise UserError(f"{path}: a config needs the keys `method`, `directions` and `data`.")
     origins = {location: f"{path}, line {line}" for location, line in lines.items()}
     origins[()] = str(path)
+    return _validated(values, origins, overrides, path.absolute().parent)
+
+
+def with_overrides(config: Config, overrides: Sequence[str]) -> Config:
+    """`config` with each `a.b=value` applied. Relative paths start from the current folder."""
+    return _validated(config.model_dump(mode="json"), {(): "--set"}, overrides, Path.cwd())
+
+
+def _validated(
+    values: dict[str, Any], origins: dict[Location, str], overrides: Sequence[str], folder: Path
+) -> Config:
     for override in overrides:
         changed = _apply(override, values)
         origins = {at: text for at, text in origins.items() if at[: len(changed)] != changed}
         for end in range(1, len(changed) + 1):
             origins.setdefault(changed[:end], f"--set {override}")
 
-    folder = path.absolute().parent
     training = values.get("training")
     if isinstance(training, dict) and isinstance(training.get("init_from"), str):
         training["init_from"] = str(absolute_path(Path(training["init_from"]), folder))

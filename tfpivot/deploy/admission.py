@@ -27,10 +27,9 @@ def admitted(texts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
 
 
 def with_costly_refused(refusals: tf.Tensor, tokens: tf.Tensor, text_of: tf.Tensor) -> tf.Tensor:
-    """`tokens` and `text_of` have an entry for each sentence that needs a search."""
-    costs = tf.math.unsorted_segment_sum(
-        tokens + limits.SENTENCE_TOKENS, text_of, tf.size(refusals)
-    )
+    """`tokens` and `text_of` have an entry for each sentence; one with no tokens costs nothing."""
+    searches = tf.where(tokens > 0, tokens + limits.SENTENCE_TOKENS, tokens)
+    costs = tf.math.unsorted_segment_sum(searches, text_of, tf.size(refusals))
     too_costly = costs > limits.MAX_TEXT_TOKENS
     return require(
         tf.where(too_costly, _refused(flags.TOO_COSTLY), refusals),

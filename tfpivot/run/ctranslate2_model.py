@@ -3,8 +3,6 @@
 import importlib.util
 import json
 import os
-import shutil
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +15,11 @@ from tfpivot.data.tokens import END, PAD, UNKNOWN
 from tfpivot.data.vocabulary import Subwords
 from tfpivot.decoding.output_layer import IMPOSSIBLE
 from tfpivot.decoding.values import SearchValues
-from tfpivot.deploy.exports import rename_to_next_version
+from tfpivot.deploy.exports import partial_version, rename_to_next_version
 from tfpivot.errors import UserError
 from tfpivot.networks.attention import NORM_EPSILON, sinusoids
 from tfpivot.networks.network import Network
-from tfpivot.run.exporting import Trained, export_details, load_trained
+from tfpivot.run.exporting import Trained, export_details, load_trained, stored_calibration
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 
@@ -51,9 +49,17 @@ results = translator.translate_batch(
 print([pieces.decode(result.hypotheses[0]) for result in results])
 ```
 
-The SavedModel cleans and splits text itself; this model does not. Give it single sentences, in
-Unicode NFC, of 1 to {most_tokens} tokens. Greedy search gives the SavedModel's output, up to its
-length limit. Beam search can differ: CTranslate2 has another length penalty and stopping rule.
+## What it lacks
+
+This is the network alone. Only the SavedModel has the rest:
+
+- **Sentences and layout.** Give this model single sentences, in Unicode NFC, of 1 to {most_tokens}
+  tokens. Given more, it may drop a sentence.
+- **Protected spans.** Numbers, URLs, placeholders, tags and emoji may come back changed.
+- **Case and typing.** Capitals, Title Case, soft hyphens and unfamiliar quote marks can garble it.
+- **The memory, the glossary and flags.**
+- **The search's rules.** Nothing stops a loop, and CTranslate2 has its own length limit, length
+  penalty and stopping rule. So even a plain sentence's translation can differ.
 """
 
 
@@ -61,16 +67,14 @@ def export_ctranslate2(folder: RunFolder, config: Config) -> Path:
     """Writes RUN/ctranslate2/<next version>, which appears whole or not at all."""
     _check_exportable(folder, config)
     trained = load_trained(folder, config)
-    partial = folder.path / "ctranslate2" / f".partial-{uuid.uuid4().hex}"
-    partial.mkdir(parents=True)
-    try:
-        _write(partial, trained, config)
+    calibration = stored_calibration(folder, trained.digest)
+    values = calibration[config.directions[0]].values if calibration else SearchValues()
+    with partial_version(folder.path / "ctranslate2") as partial:
+        _write(partial, trained, config, values.obeying(config.decoding).beam_size)
         for path in filter(Path.is_file, partial.rglob("*")):
             with path.open("rb") as file:
                 os.fsync(file.fileno())
         return rename_to_next_version(partial)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
 
 
 def _check_exportable(folder: RunFolder, config: Config) -> None:
@@ -87,15 +91,16 @@ def _check_exportable(folder: RunFolder, config: Config) -> None:
         raise UserError("--format ctranslate2 needs one more package: pip install ctranslate2")
 
 
-def _write(folder: Path, trained: Trained, config: Config) -> None:
-    networks, vocabularies, step, _ = trained
+def _write(folder: Path, trained: Trained, config: Config, beam_size: int) -> None:
+    networks, vocabularies, step, digest = trained
     vocabulary = vocabularies[config.languages[0]]
     assert isinstance(vocabulary, Subwords)
     pieces = vocabulary.pieces()
+    banned = [PAD, *vocabularies.tags, *vocabulary.slot_ids()]
     (folder / SENTENCEPIECE).write_bytes(vocabulary.model)
     for name, network in {network.name: network for network in networks.values()}.items():
         (folder / name).mkdir()
-        _specification(network, pieces, vocabularies.tags).save(str(folder / name))
+        _specification(network, pieces, banned).save(str(folder / name))
     directions = {
         signature_name(direction): {
             "model": network.name,
@@ -103,19 +108,20 @@ def _write(folder: Path, trained: Trained, config: Config) -> None:
         }
         for direction, network in networks.items()
     }
-    manifest = {"format": FORMAT, "directions": directions, "details": export_details(config, step)}
+    details = export_details(config, step, digest)
+    manifest = {"format": FORMAT, "directions": directions, "details": details}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
     usage = USAGE.format(
         manifest=MANIFEST,
         sentencepiece=SENTENCEPIECE,
-        beam_size=SearchValues().obeying(config.decoding).beam_size,
+        beam_size=beam_size,
         most_tokens=MAX_SENTENCE_TOKENS,
         **directions[signature_name(config.directions[0])],
     )
     (folder / "README.md").write_text(usage, "utf-8")
 
 
-def _specification(network: Network, pieces: list[str], tags: list[int]) -> Any:
+def _specification(network: Network, pieces: list[str], banned: list[int]) -> Any:
     from ctranslate2.specs import TransformerSpec
 
     settings = network.settings
@@ -125,9 +131,9 @@ def _specification(network: Network, pieces: list[str], tags: list[int]) -> Any:
     vectors = network.output_vectors().numpy()
     spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = vectors
     spec.decoder.projection.weight = vectors
-    # As a bias, the ban on padding and tags holds whatever options the caller passes.
+    # As a bias, the ban on padding, tags and slots holds whatever options the caller passes.
     spec.decoder.projection.bias = np.zeros(len(pieces), np.float32)
-    spec.decoder.projection.bias[[PAD, *tags]] = IMPOSSIBLE
+    spec.decoder.projection.bias[banned] = IMPOSSIBLE
     # CTranslate2's own sinusoids have other rates.
     positions = sinusoids(POSITIONS, settings.width).numpy()
     for stack, model in ((spec.encoder, network.encoder), (spec.decoder, network.decoder)):

@@ -33,6 +33,8 @@ class RunFolder:
         self.lexicon_cache = path / "lexicon.json"
         self.tensorboard = path / "tensorboard"
         self.exports = path / "export"
+        self.calibration = path / "calibration.json"
+        self.export_settings = path / "export_settings.json"
         self.metrics = path / "metrics.json"
         self.report = path / "report.html"
 

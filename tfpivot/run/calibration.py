@@ -1,0 +1,124 @@
+"""What an export needs besides the weights, learned once from the run's own text and stored."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Literal
+
+import tensorflow as tf
+from pydantic import BaseModel
+
+from tfpivot.config import DecodingConfig
+from tfpivot.corpus.contents import Direction, signature_name
+from tfpivot.data.vocabulary import Vocabularies
+from tfpivot.decoding.learning import learn_limits
+from tfpivot.decoding.tuning import Tuner
+from tfpivot.decoding.values import SearchValues
+from tfpivot.deploy.drafting import Drafter, SharedParts
+from tfpivot.run.calibration_flags import learn_thresholds
+from tfpivot.run.calibration_text import TRAINING_PAIRS, HeldOut, Origin, Sample
+from tfpivot.scoring.metrics import score
+from tfpivot.text.flagging import Signals, Thresholds
+from tfpivot.text.language import Spelling, learn_spelling
+from tfpivot.text.profile import Profile
+
+
+class Quality(BaseModel):
+    """On dev pairs, with no memory and no glossary."""
+
+    chrf: float
+    bleu: float
+    sentences: int
+
+
+class DirectionCalibration(BaseModel):
+    limits: SearchValues
+    held_out: HeldOut
+    # The rest depends on the decoding settings.
+    values: SearchValues = SearchValues()
+    thresholds: dict[str, float] = {}
+    quality: Quality | None = None
+
+
+class Calibration(BaseModel):
+    format: Literal[1] = 1
+    weights: str  # their digest
+    origin: Origin
+    decoding: DecodingConfig | None = None  # what the directions were measured with
+    directions: dict[str, DirectionCalibration]
+    profiles: dict[str, dict[str, Any]]
+    spellings: dict[str, Spelling]
+
+    def __getitem__(self, direction: Direction) -> DirectionCalibration:
+        return self.directions[signature_name(direction)]
+
+
+def learn_from_text(sample: Sample, vocabularies: Vocabularies, weights: str) -> Calibration:
+    """The part that needs no network."""
+    return Calibration(
+        weights=weights,
+        origin=sample.origin,
+        directions={
+            signature_name(direction): DirectionCalibration(
+                limits=_limits(sample, vocabularies, direction), held_out=held_out
+            )
+            for direction, held_out in sample.held_out.items()
+        },
+        profiles={
+            language: Profile.learn(texts, vocabularies[language].pieces()).to_dict()
+            for language, texts in sample.texts.items()
+        },
+        # With no text, the vocabulary at least shows the letters.
+        spellings={
+            language: learn_spelling(texts or vocabularies[language].pieces())
+            for language, texts in sample.texts.items()
+        },
+    )
+
+
+def measure(calibration: Calibration, parts: SharedParts, decoding: DecodingConfig) -> None:
+    """Tunes each direction's search, and sets its flags by how it translates held-out text."""
+    tuner_of = functools.cache(Tuner)
+    for direction, search in parts.searches.items():
+        own = calibration[direction]
+        pairs = own.held_out.pairs
+        own.values = tuner_of(search.searcher).tune(
+            own.limits,
+            (parts.vocabularies.tag(direction[0]), parts.vocabularies.tag(direction[1])),
+            parts.vocabularies[direction[0]].ids([source for source, _ in pairs]),
+            [reference for _, reference in pairs],
+        )
+        translate = functools.cache(_translator(parts.drafter(direction), own.values))
+        thresholds = Thresholds()
+        if own.held_out.sources:
+            thresholds = learn_thresholds(translate(tuple(own.held_out.sources))[1], pairs)
+        own.thresholds = thresholds._asdict()
+        if own.held_out.scored:
+            sources, references = zip(*own.held_out.scored, strict=True)
+            own.quality = Quality(**score(translate(sources)[0], references, direction[1]))
+    calibration.decoding = decoding
+
+
+def _limits(sample: Sample, vocabularies: Vocabularies, direction: Direction) -> SearchValues:
+    pairs = sample.pairs[direction]
+    sides = [sample.texts[language][:TRAINING_PAIRS] for language in direction]
+    if pairs:
+        sides = [list(side) for side in zip(*pairs, strict=True)]
+    if not all(sides):
+        return SearchValues()
+    source, target = (vocabularies[language] for language in direction)
+    return learn_limits(source.ids(sides[0]), target.ids(sides[1]), target, paired=bool(pairs))
+
+
+def _translator(
+    drafter: Drafter, values: SearchValues
+) -> Callable[[tuple[str, ...]], tuple[list[str], Signals]]:
+    def translate(texts: tuple[str, ...]) -> tuple[list[str], Signals]:
+        """The translations, and the signals of the sentences that were searched."""
+        reading = drafter.processor.read(tf.constant(texts))
+        searched = reading.needs_search
+        draft = drafter.draft(reading, drafter.encode(reading.clean), searched, values)
+        translations = drafter.processor.join(draft.sentences, reading).numpy()[:, 0]
+        signals = Signals(*(signal.numpy()[searched.numpy(), 0] for signal in draft.signals))
+        return [text.decode() for text in translations], signals
+
+    return translate
