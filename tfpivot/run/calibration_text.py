@@ -1,18 +1,17 @@
 """The sample of a run's own text that calibration learns from. It never holds test text."""
 
 import logging
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel
 
 from tfpivot.config import Config
-from tfpivot.corpus.contents import Corpus, Direction, Pair, signature_name
+from tfpivot.corpus.contents import Corpus, Direction, Pair
 from tfpivot.corpus.load import load_corpus
-from tfpivot.data.records import Records
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.errors import UserError
+from tfpivot.run.released import recorded_texts
 from tfpivot.run.run_folder import RunFolder
 from tfpivot.run.seen import leave_unscored, seen_by
 from tfpivot.training.method import fixed_sample
@@ -51,7 +50,7 @@ def sample_of_run(folder: RunFolder, config: Config, vocabularies: Vocabularies)
         # The files may have changed since training, and the weights may come from another run.
         leave_unscored(corpus, seen_by(folder).sentences)
     except (UserError, OSError) as error:
-        corpus = _recorded_text(folder, config.directions, vocabularies)
+        corpus = _recorded_text(folder)
         origin = "records" if corpus.monolingual else "vocabulary"
         log.warning(
             "warning: the run's data cannot be read (%s). Flags are calibrated on its %s instead, "
@@ -98,25 +97,11 @@ def _held_out_text(corpus: Corpus, language: str) -> list[str]:
     ]
 
 
-def _recorded_text(
-    folder: RunFolder, directions: list[Direction], vocabularies: Vocabularies
-) -> Corpus:
-    """A record's tag names its target's language, and its folder names the directions in it."""
-    corpus = Corpus(monolingual=defaultdict(list))
-    for shards in sorted(folder.records.glob("*/*")):
-        records = Records(sorted(shards.glob("*.tfrecord")))
-        if shards.name == "partial" or not records.count:
-            continue
-        examples = records.slice(0, min(records.count, TRAINING_SENTENCES))
-        named = [one for one in directions if signature_name(one) in shards.parent.name]
-        for language in vocabularies.languages:
-            rows = examples["target"][:, 0] == vocabularies.tag(language)
-            if not rows.any():
-                continue
-            targets = vocabularies[language].texts(examples["target"][rows, 1:])
-            corpus.monolingual[language] += targets
-            into = [direction for direction in named if direction[1] == language]
-            if len(into) == 1:
-                sources = vocabularies[into[0][0]].texts(examples["source"][rows])
-                corpus.parallel.add(into[0], list(zip(sources, targets, strict=True)))
+def _recorded_text(folder: RunFolder) -> Corpus:
+    """A released run's. Later runs calibrate as they finish, while their data is at hand."""
+    corpus = Corpus()
+    if not folder.seen.exists():
+        for language, texts in recorded_texts(folder):
+            kept = corpus.monolingual.setdefault(language, [])
+            kept += texts[: TRAINING_SENTENCES - len(kept)]
     return corpus

@@ -59,7 +59,8 @@ This is the network alone. Only the SavedModel has the rest:
 - **Case and typing.** Capitals, Title Case, soft hyphens and unfamiliar quote marks can garble it.
 - **The memory, the glossary and flags.**
 - **The search's rules.** Nothing stops a loop, and CTranslate2 has its own length limit, length
-  penalty and stopping rule. So even a plain sentence's translation can differ.
+  penalty and stopping rule in place of the tuned ones. Greedy search gives the SavedModel's output
+  only where none of this comes into play.
 """
 
 
@@ -87,6 +88,11 @@ def _check_exportable(folder: RunFolder, config: Config) -> None:
                 f"{folder.config}: CTranslate2 needs `{key}: {needed}`, and this run has {kind}. "
                 "Export it with --format savedmodel, or train a new run with that setting"
             )
+    if getattr(config.network, "lexical_bias", False):
+        raise UserError(
+            f"{folder.config}: CTranslate2 cannot express this run's lexical bias. Export it with "
+            "--format savedmodel, or train with `network.lexical_bias: false`"
+        )
     if not importlib.util.find_spec("ctranslate2"):
         raise UserError("--format ctranslate2 needs one more package: pip install ctranslate2")
 

@@ -98,7 +98,7 @@ def keep_to_languages(corpus: Corpus, run: RunFolder) -> None:
 
 def sentences_in_records(run: RunFolder) -> SentenceSet:
     by_language: defaultdict[str, set[str]] = defaultdict(set)
-    for language, texts in _decoded(run):
+    for language, texts in recorded_texts(run):
         by_language[language].update(texts)
     seen = SentenceSet()
     for language, distinct in by_language.items():
@@ -106,7 +106,7 @@ def sentences_in_records(run: RunFolder) -> SentenceSet:
     return seen
 
 
-def _decoded(run: RunFolder) -> Iterator[tuple[str, list[str]]]:
+def recorded_texts(run: RunFolder) -> Iterator[tuple[str, list[str]]]:
     runtime.start_tensorflow_for_small_ops()
     import tensorflow as tf
 
