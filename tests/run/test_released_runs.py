@@ -92,6 +92,7 @@ def test_without_its_method_it_is_the_same_run(released, method):
     opened = open_run(load_config(rewritten(folder, "method")), RunFolder(folder / "run"))
     assert opened.resumes and opened.config.method == method
     assert opened.config.vocabulary.fold_capitals == (method == "triangle")
+    assert not [note for note in opened.inspection.notes if "triangle.e_step_batch" in note]
 
 
 def test_a_finished_one_takes_a_larger_budget(released):

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfpivot.corpus.contents import Caption, Direction, signature_name
+from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.examples import NO_PICTURE, Examples, make_examples
 from tfpivot.data.records import Records
 from tfpivot.errors import UserError
@@ -51,9 +51,9 @@ class ImagePivot(Method):
 
     def pictured(self, language: str, dev: bool = False) -> tuple[list[str], list[int]]:
         """The captions that have a picture, and its row."""
-        captions: list[Caption] = (self.corpus.dev_captions if dev else self.corpus.captions)[
-            language
-        ]
+        captions = self.corpus.captions[language]
+        if dev:  # none are left if `training.init_from` has seen them all
+            captions = self.corpus.dev_captions.get(language) or captions
         found = [
             (c.text, row) for c in captions if (row := self.picture_row(c.image)) != NO_PICTURE
         ]

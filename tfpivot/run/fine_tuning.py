@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import keras
 import numpy as np
@@ -26,7 +27,7 @@ def with_new_letters(
     vocabularies: Vocabularies, texts: dict[str, list[str]], settings: VocabularyConfig
 ) -> Vocabularies:
     """Old tokens keep their ids. Without new ones, a letter would be spelt in bytes or lost."""
-    extended = {}
+    extended: dict[str, Vocabulary] = {}
     for language in vocabularies.languages:
         if language not in extended:
             known = vocabularies[language]
@@ -92,17 +93,19 @@ def _more_words(
     return Words(known.pieces() + [word for word in learned if letters & set(word.lower())])
 
 
+def _parsed(model: bytes) -> Any:
+    return sentencepiece_model_pb2.ModelProto.FromString(model)  # type: ignore[attr-defined]
+
+
 def _more_subwords(
     known: Vocabulary, texts: list[str], letters: set[str], settings: VocabularyConfig
 ) -> Vocabulary:
     assert isinstance(known, Subwords)
-    model = sentencepiece_model_pb2.ModelProto.FromString(known.model)
+    model = _parsed(known.model)
     old = {piece.piece for piece in model.pieces}
     # The old rules go on folding the old capitals; new ones are tokens of their own.
     unfolded = settings.model_copy(update={"fold_capitals": False})
-    learned = sentencepiece_model_pb2.ModelProto.FromString(
-        Subwords.learn(texts, [], (), unfolded).model
-    )
+    learned = _parsed(Subwords.learn(texts, [], (), unfolded).model)
     # BPE merges by score, so text without a new letter is cut as before.
     score = min(piece.score for piece in model.pieces)
     for piece in learned.pieces:

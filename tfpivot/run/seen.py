@@ -3,7 +3,7 @@
 from contextlib import suppress
 from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tfpivot.config import Config
 from tfpivot.config.file import load_config
@@ -54,10 +54,11 @@ def inherited_by(run: RunFolder, later: tuple[Path, ...] = ()) -> Seen:
 
 def leave_unscored(corpus: Corpus, seen: SentenceSet) -> int:
     """Takes seen rows out of the dev and test sets, and counts them."""
-    sets = [*corpus.dev.by_languages.items(), *corpus.test.by_languages.items()]
-    captions = [((language,), rows) for language, rows in corpus.dev_captions.items()]
+    sets: list[tuple[tuple[str, ...], list[Any]]] = [*corpus.dev.by_languages.items()]
+    sets += corpus.test.by_languages.items()
+    sets += [((language,), rows) for language, rows in corpus.dev_captions.items()]
     count = 0
-    for languages, rows in [*sets, *captions]:
+    for languages, rows in sets:
         found = seen.meets(languages, rows)
         rows[:] = compress(rows, ~found)
         count += int(found.sum())

@@ -33,7 +33,8 @@ def resuming(config: Config, stored: Settings, run: Path) -> Config:
     if changed:
         before, now = ({key: values[key] for key in changed} for values in (kept, own))
         raise Changed(run, differences(before, now))
-    return _config(kept | own, config)
+    # As a copy, so that `given` still says what the user wrote.
+    return config.model_copy(update=dict(_config(kept | own, config)))
 
 
 def fine_tuning(config: Config, stored: Settings) -> Config:
@@ -92,7 +93,7 @@ def _all(config: Config) -> Settings:
 
 
 def _dotted(sections: dict[str, Any]) -> Settings:
-    flat = {}
+    flat: Settings = {}
     for name, section in sections.items():
         if isinstance(section, dict):
             flat |= {f"{name}.{key}": value for key, value in section.items()}

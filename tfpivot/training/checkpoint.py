@@ -4,7 +4,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -31,7 +31,9 @@ class Checkpoint:
 
     def write(self, path: Path) -> None:
         header = {"format": FORMAT, "position": TypeAdapter(Position).dump_python(self.position)}
-        arrays = {f"{g}|{name}": a for g, group in self.groups.items() for name, a in group.items()}
+        arrays: dict[str, Any] = {
+            f"{g}|{name}": a for g, group in self.groups.items() for name, a in group.items()
+        }
         with replacing(path) as file:
             np.savez(file, header=np.bytes_(json.dumps(header)), **arrays)
 
