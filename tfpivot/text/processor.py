@@ -60,9 +60,11 @@ def _vector(dtype: tf.DType, *inner: int) -> tf.TensorSpec:
 
 
 _STRINGS, _INTEGERS, _TABLE = _vector(tf.string), _vector(tf.int32), _vector(tf.string, len(SLOTS))
+_BOOLEANS = _vector(tf.bool)
 _SENTENCES = Sentences(
     _STRINGS,
-    *2 * [_vector(tf.bool)],
+    _BOOLEANS,
+    _BOOLEANS,
     _INTEGERS,
     Slotted(_STRINGS, _STRINGS, _INTEGERS, *3 * [_TABLE]),
 )
