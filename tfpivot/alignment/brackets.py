@@ -18,7 +18,7 @@ def best_orders(gains: np.ndarray, joins: np.ndarray) -> list[list[int]]:
     for width in range(2, length + 1):
         start = places[: length - width + 1, None]
         middle, end = start + np.arange(1, width), start + width
-        left, right = (slice(None), start, middle), (slice(None), middle, end)
+        left, right = (sentences, start, middle), (sentences, middle, end)
         inner = scores[left] + scores[right]
         kept = inner + joins[sentences, lasts[left], firsts[right]]
         swapped = inner + joins[sentences, lasts[right], firsts[left]]
