@@ -177,3 +177,13 @@ def test_the_longest_source_gives_no_more_than_the_most_tokens(searches):
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_sentences_give_no_translations(searches, kind):
     assert len(searches[kind](tf.zeros([0, 1], tf.int32), STRICT).tokens) == 0
+
+
+def test_a_network_that_would_hang_the_search_is_refused():
+    class Branching(Bigrams):
+        def step(self, tokens, *rest):
+            tokens = tf.cond(tf.size(tokens) > 1, lambda: tokens, lambda: tokens + 1)
+            return super().step(tokens, *rest)
+
+    with pytest.raises(TypeError, match=r"tf\.cond"):
+        traced(make_searcher(Branching(VOCABULARY.size)).best)(VOCABULARY.ids(["no"]), STRICT)

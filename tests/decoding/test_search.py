@@ -95,3 +95,19 @@ def test_alternatives_are_distinct_and_best_first(searcher):
     found = searcher.alternatives(SOURCE, Task(TAG, TAG, RULED.vector()), 3)
     assert (np.diff(found.scores) <= 1e-5).all()
     assert len(set(map(tuple, words(found.tokens[np.argmax(found.scores[:, -1])])))) == 3
+
+
+@pytest.mark.parametrize("network", ["transformer"], indirect=True)
+def test_reranking_weighs_in_how_well_a_translation_explains_its_source(network, searcher):
+    search = traced(partial(searcher.alternatives, count=3))
+    plain = search(SOURCE, RULED)
+    found = search(SOURCE, RULED.model_copy(update={"reverse_weight": 2.0}))
+    assert words(found.tokens[:, 0]) != words(plain.tokens[:, 0])
+    for n, source in enumerate(words(SOURCE)):
+        previous = np.array([[TAG, *source[:-1]]] * 3, np.int32)
+        logits = logits_of(network, plain.tokens[n].numpy(), previous)
+        logits[..., [PAD, TAG]] = logits[:, 0, END] = -1e9
+        back = log_softmax(logits, 2)[:, range(len(source)), source].sum(1)
+        scores = (plain.scores[n].numpy() + 2 * back / ((5 + len(source)) / 6) ** ALPHA) / 3
+        assert words(found.tokens[n]) == words(tf.gather(plain.tokens[n], np.argsort(-scores)))
+        np.testing.assert_allclose(found.scores[n], np.sort(scores)[::-1], atol=1e-3)

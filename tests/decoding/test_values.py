@@ -55,7 +55,7 @@ def test_stored_values_come_back_and_no_text_gives_the_defaults():
     assert learn_limits(nothing, nothing, VOCABULARY) == SearchValues()
 
 
-def tuned(words_written, pairs=FEWEST_PAIRS, **settings):
+def tuned(words_written, pairs=FEWEST_PAIRS, reversible=True, **settings):
     """Tunes a search that copies so many of its source's six words, and pads with others."""
 
     def best(source, task):
@@ -63,16 +63,18 @@ def tuned(words_written, pairs=FEWEST_PAIRS, **settings):
         padded = tf.pad(source[:, :6], [[0, 0], [0, 20]], constant_values=END + 4)
         return Found(padded[:, None, :count], None, None, None)
 
-    searcher = SimpleNamespace(settings=DecodingConfig(**settings), target=VOCABULARY, best=best)
+    searcher = SimpleNamespace(
+        may_rerank=True, settings=DecodingConfig(**settings), target=VOCABULARY, best=best
+    )
     source = ids([random.Random(n).sample(WORDS, 6) for n in range(pairs)])
     start = SearchValues(brevity_penalty=0.5)
-    return Tuner(searcher).tune(start, (3, 3), source, VOCABULARY.texts(source))
+    return Tuner(searcher).tune(start, (3, 3), source, VOCABULARY.texts(source), reversible)
 
 
 @pytest.mark.parametrize("right", [0.0, 0.5, 1.5])
 def test_tuning_finds_the_right_length_and_keeps_the_plain_beam_where_nothing_gains(right):
     values = tuned(lambda values: 6 + 4 * (values.brevity_penalty - right))
-    assert (values.brevity_penalty, values.beam_size) == (right, 4)
+    assert (values.brevity_penalty, values.beam_size, values.reverse_weight) == (right, 4, 0)
 
 
 def test_a_wider_beam_is_chosen_where_it_gains_and_the_settings_allow_it():
@@ -83,6 +85,14 @@ def test_a_wider_beam_is_chosen_where_it_gains_and_the_settings_allow_it():
     assert tuned(wider_is_better, search="fast").beam_size == 4
     assert tuned(wider_is_better, beam_size=3).beam_size == 3
     assert tuned(wider_is_better, pairs=FEWEST_PAIRS - 1).beam_size == 4
+
+
+def test_reranking_is_chosen_where_it_gains_and_the_network_knows_the_way_back():
+    def reranking_is_better(values):
+        return 4 + 4 * values.reverse_weight
+
+    assert tuned(reranking_is_better).reverse_weight > 0
+    assert tuned(reranking_is_better, reversible=False).reverse_weight == 0
 
 
 def test_a_length_penalty_that_the_user_set_alone_decides_the_length():

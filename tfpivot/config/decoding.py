@@ -14,6 +14,6 @@ class DecodingConfig(Section):
     """α in the score log p / ((5 + length) / 6)^α. Higher favours longer output. If unset, the run
     chooses the length on its dev pairs."""
     search: Literal["best", "fast", "reference"] = "best"
-    """`best` chooses among several candidates where that gains on the dev pairs, in up to four
-    times the time. `fast` is beam search alone. `reference` is tf-models-official's beam search,
-    which is slower and gives up later."""
+    """`best` reranks by the opposite direction, or widens the beam, where that gains on the dev
+    pairs, in up to four times the time. `fast` does neither. `reference` is tf-models-official's
+    beam search, which is slower and gives up later."""

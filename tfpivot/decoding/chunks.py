@@ -8,6 +8,15 @@ import tensorflow as tf
 # A step's ops are too small to share among cores, but whole chunks can run side by side.
 CONCURRENT_CHUNKS = 8
 SMALLEST_HALF = 4
+# These wait for another thread of the pool, and when every thread does so, none goes on.
+WAITING_OPS = {
+    "If",
+    "StatelessIf",
+    "Case",
+    "StatelessCase",
+    "PartitionedCall",
+    "StatefulPartitionedCall",
+}
 CHUNK_HYPOTHESES = 128
 CHUNK_TOKENS = 128 * 96  # that its hypotheses may reach: larger caches fall out of the CPU's
 
@@ -49,8 +58,14 @@ def search_in_chunks(
 def on_one_thread(function: Callable[..., Any], signature: list[Any]) -> Callable[..., Any]:
     """`function`, traced once, to be run op after op on one CPU thread, as tf.data runs its own.
     TensorFlow's usual executor spends a quarter of a small network's step on scheduling."""
+
+    def checked(*arguments: Any) -> Any:
+        result = function(*arguments)
+        _refuse_waiting_ops(tf.compat.v1.get_default_graph())
+        return result
+
     traced = tf.function(
-        function, signature, autograph=False, experimental_attributes={"_noinline": True}
+        checked, signature, autograph=False, experimental_attributes={"_noinline": True}
     )
 
     def call(*arguments: Any) -> Any:
@@ -61,3 +76,10 @@ def on_one_thread(function: Callable[..., Any], signature: list[Any]) -> Callabl
             return traced(*arguments)
 
     return call
+
+
+def _refuse_waiting_ops(graph: tf.Graph) -> None:
+    definition = graph.as_graph_def()
+    bodies = [definition.node, *(function.node_def for function in definition.library.function)]
+    if waiting := [node.name for body in bodies for node in body if node.op in WAITING_OPS]:
+        raise TypeError(f"a search may hold no tf.cond or nested tf.function, but has {waiting}")

@@ -46,3 +46,12 @@ class Candidates(NamedTuple):
     tokens: tf.Tensor  # padded, with neither the tag nor END
     totals: tf.Tensor  # log p, less the penalties of the rules; -inf for no candidate
     cut: tf.Tensor  # whether the length limit ended it
+
+
+class Found(NamedTuple):
+    """Each field is [sentences, alternatives, ...], best first."""
+
+    tokens: tf.Tensor  # with no tag, ending in END, and padded
+    scores: tf.Tensor  # see `scores.score`; -inf where no alternative was found
+    cut: tf.Tensor  # whether the length limit ended the search
+    confidence: tf.Tensor  # the mean log-probability of its tokens, less penalties for repeats

@@ -12,8 +12,9 @@ from tfpivot.data.vocabulary import Vocabulary
 from tfpivot.decoding.beam import beam_search
 from tfpivot.decoding.chunks import on_one_thread, search_in_chunks
 from tfpivot.decoding.greedy import greedy_search
-from tfpivot.decoding.interface import Candidates, StepDecoder, Values
+from tfpivot.decoding.interface import Candidates, Found, StepDecoder, Values
 from tfpivot.decoding.output_layer import OutputLayer
+from tfpivot.decoding.reranking import CANDIDATES, reranked
 from tfpivot.decoding.rules import Rules, length_limits, token_counts
 from tfpivot.decoding.scores import score
 from tfpivot.decoding.slots import MOST_ADDED, Slots
@@ -23,16 +24,11 @@ from tfpivot.decoding.values import VECTOR_FIELDS, SearchValues, chosen_values
 
 VALUES = tf.TensorSpec([len(VECTOR_FIELDS)], tf.float32)
 _NUMBER, _ROWS = tf.TensorSpec([], tf.int32), tf.TensorSpec([None, None], tf.int32)
+_FOUND = Found(
+    tf.TensorSpec([None] * 3, tf.int32),
+    *(tf.TensorSpec([None] * 2, dtype) for dtype in (tf.float32, tf.bool, tf.float32)),
+)
 CACHE_DOUBLING = 64  # at this many tokens, copying its cache doubles the work of a hypothesis
-
-
-class Found(NamedTuple):
-    """Each field is [sentences, alternatives, ...], best first."""
-
-    tokens: tf.Tensor  # with no tag, ending in END, and padded
-    scores: tf.Tensor  # see `scores.score`; -inf where no alternative was found
-    cut: tf.Tensor  # whether the length limit ended the search
-    confidence: tf.Tensor  # the mean log-probability of its tokens, less penalties for repeats
 
 
 class Task(NamedTuple):
@@ -61,10 +57,11 @@ class Searcher:
         self._source_spelling = self._spelling if source is target else Spelling(source.pieces())
         self._slots = Slots(source, target)
         self._rules = Rules(self._spelling, self._slots, self._output.size)
+        self.may_rerank = source is target and "reverse_weight" not in chosen_values(self.settings)
         # One trace serves the best translation, the alternatives and tuning.
-        self._beam = on_one_thread(
-            self._beam_chunk, [_ROWS, Task(_NUMBER, _NUMBER, VALUES), _NUMBER, _NUMBER]
-        )
+        task = Task(_NUMBER, _NUMBER, VALUES)
+        self._beam = on_one_thread(self._beam_chunk, [_ROWS, task, _NUMBER, _NUMBER])
+        self._rerank = on_one_thread(self._rerank_chunk, [_ROWS, task, _FOUND, _NUMBER])
 
     def best(self, source: tf.Tensor, task: Task) -> Found:
         if self.settings.search == "reference":
@@ -79,9 +76,16 @@ class Searcher:
     def alternatives(self, source: tf.Tensor, task: Task, count: tf.Tensor | int) -> Found:
         width = self._width(task, count)
         task = task._replace(values=tf.convert_to_tensor(task.values, tf.float32))
-        return self._in_chunks(
-            lambda chunk: self._beam(chunk, task, width, count), source, task, width, count
-        )
+        reranks = self._values(task).reverse_weight > 0
+
+        def search(chunk: tf.Tensor) -> Found:
+            if not self.may_rerank:
+                return self._beam(chunk, task, width, count)
+            candidates = tf.where(reranks, tf.clip_by_value(CANDIDATES, count, width), count)
+            found = self._beam(chunk, task, width, candidates)
+            return tf.cond(reranks, lambda: self._rerank(chunk, task, found, count), lambda: found)
+
+        return self._in_chunks(search, source, task, width, count)
 
     def greedy(self, source: tf.Tensor, task: Task) -> Found:
         return self.run(greedy_search, source, task, 1)
@@ -104,7 +108,8 @@ class Searcher:
         """The most work that each sentence can cause, in steps of one short hypothesis."""
         limits = tf.cast(self.length_limits(source, task), tf.float32)
         width = tf.cast(self._width(task, count), tf.float32)
-        return width * limits * (1 + limits / CACHE_DOUBLING)
+        passes = tf.where(self._values(task).reverse_weight > 0, 2.0, 1.0)
+        return passes * width * limits * (1 + limits / CACHE_DOUBLING)
 
     def _in_chunks(
         self,
@@ -120,24 +125,28 @@ class Searcher:
         zeros = tf.zeros(shape)
         nothing = Found(tf.zeros([*shape, length], tf.int32), zeros, zeros > 0, zeros)
 
-        def framed(chunk: tf.Tensor) -> Found:
+        def padded(chunk: tf.Tensor) -> Found:
             found = search(chunk)
-            tokens = tf.pad(found.tokens, [[0, 0], [0, 0], [0, length - tf.shape(found.tokens)[2]]])
-            ends = tf.one_hot(tf.math.count_nonzero(tokens, 2), length, END, 0)
-            return found._replace(tokens=tokens + ends)
+            padding = [[0, 0], [0, 0], [0, length - tf.shape(found.tokens)[2]]]
+            return found._replace(tokens=tf.pad(found.tokens, padding))
 
-        return search_in_chunks(framed, source, limits, width, nothing)
+        return search_in_chunks(padded, source, limits, width, nothing)
 
     def _beam_chunk(
         self, source: tf.Tensor, task: Task, width: tf.Tensor, wanted: tf.Tensor
     ) -> Found:
         return self._chunk(partial(beam_search, width=width, wanted=wanted), source, task)
 
+    def _rerank_chunk(
+        self, source: tf.Tensor, task: Task, found: Found, wanted: tf.Tensor
+    ) -> Found:
+        return reranked(self._stepper(task.source_tag, self._values(task)), source, found, wanted)
+
     def _chunk(
         self, search: Callable[[Stepper, Sentences], Candidates], source: tf.Tensor, task: Task
     ) -> Found:
         values = self._values(task)
-        stepper = Stepper(self._decoder, self._output, self._rules, task.target_tag, values)
+        stepper = self._stepper(task.target_tag, values)
         bounds = self._rules.bounds(source, values)
         tokens, totals, cut = search(stepper, Sentences(*self._decoder.start(source), bounds))
         lengths = token_counts(tokens) + 1
@@ -145,16 +154,21 @@ class Searcher:
         return Found(self._mended(tokens, source, values), scores, cut, totals / lengths)
 
     def _mended(self, tokens: tf.Tensor, source: tf.Tensor, values: Values) -> tf.Tensor:
-        """With no slot missing and no loop inside a word."""
+        """With no slot missing, no loop inside a word, and END."""
         count, wanted, _ = tf.unstack(tf.shape(tokens))
         rows = tf.reshape(tokens, [count * wanted, -1])
-        rows = rows[:, : tf.cast(tf.reduce_max(token_counts(rows)), tf.int32) + 1]
+        rows = rows[:, : tf.maximum(tf.cast(tf.reduce_max(token_counts(rows)), tf.int32), 1)]
         sentence = tf.range(count * wanted) // wanted
         if self._slots.ids:
             rows = self._slots.completed(rows, tf.gather(self._slots.bias(source), sentence))
         allowed = tf.maximum(self._source_spelling.copies(source), values.letter_copies)
         rows = self._spelling.without_stutter(rows, tf.gather(allowed, sentence))
+        rows = tf.pad(rows, [[0, 0], [0, 1]])
+        rows += tf.one_hot(tf.math.count_nonzero(rows, 1), tf.shape(rows)[1], END, 0)
         return tf.reshape(rows, [count, wanted, -1])
+
+    def _stepper(self, tag: tf.Tensor | int, values: Values) -> Stepper:
+        return Stepper(self._decoder, self._output, self._rules, tag, values)
 
     def _width(self, task: Task, count: tf.Tensor | int) -> tf.Tensor:
         return tf.maximum(count, tf.cast(self._values(task).beam_size, tf.int32))

@@ -41,7 +41,7 @@ class Slots:
         final = pick(tokens, tf.maximum(last, 0))
         mark = tf.where(tf.gather(self._closing, final), final, 0)
         body = tokens - tf.where(tf.range(tf.shape(tokens)[1]) == last, mark, 0)
-        return packed(tf.concat([body, added, mark], 1))
+        return packed(tf.concat([body, added, mark], 1))[:, :-1]  # the mark has left a gap
 
 
 def _present(rows: tf.Tensor, ids: list[int]) -> tf.Tensor:

@@ -13,8 +13,8 @@ from tfpivot.decoding.values import SearchValues, chosen_values
 FEWEST_PAIRS = 100  # fewer would tune by chance
 MOST_PAIRS, MOST_TOKENS = 500, 6000
 BREVITY_PENALTIES = (0.0, 0.25, 0.5, 1.0, 1.5, 2.5)
-WIDE_BEAM = 8
-WORTHWHILE = 0.3  # of BLEU + chrF, for a slower search
+REVERSE_WEIGHT, WIDE_BEAM = 0.5, 8
+WORTHWHILE = 0.2  # of BLEU + chrF, for a slower search
 # chrF pays for padding a translation, and a reader does not.
 LONGEST, OVERLENGTH_PENALTY = 1.03, 100
 
@@ -54,10 +54,10 @@ class Tuner:
         chosen = chosen_values(settings)
         if "brevity_penalty" not in chosen:
             values = _with_best_brevity(values, measure)
+        if reversible and self._searcher.may_rerank:
+            values = _if_worthwhile(values, measure, reverse_weight=REVERSE_WEIGHT)
         if "beam_size" not in chosen:
-            wide = values.model_copy(update={"beam_size": WIDE_BEAM})
-            if measure(wide) >= measure(values) + WORTHWHILE:
-                return wide
+            values = _if_worthwhile(values, measure, beam_size=WIDE_BEAM)
         return values
 
 
@@ -80,13 +80,18 @@ def _scorer(references: list[str]) -> Callable[[list[str]], float]:
     return score
 
 
+def _if_worthwhile(values: SearchValues, measure: Measure, **changes: float) -> SearchValues:
+    slower = values.model_copy(update=changes)
+    return slower if measure(slower) >= measure(values) + WORTHWHILE else values
+
+
 def _with_best_brevity(values: SearchValues, measure: Measure) -> SearchValues:
     """Climbs from the present value for as long as a neighbour is better."""
     tries = [values.model_copy(update={"brevity_penalty": each}) for each in BREVITY_PENALTIES]
     place = int(np.argmin(np.abs(np.array(BREVITY_PENALTIES) - values.brevity_penalty)))
-    for direction in (1, -1):
-        while 0 <= place + direction < len(tries) and measure(tries[place + direction]) > measure(
-            tries[place]
-        ):
-            place += direction
+    for step in (1, -1):
+        while place + step in range(len(tries)):
+            if measure(tries[place + step]) <= measure(tries[place]):
+                break
+            place += step
     return tries[place]

@@ -30,6 +30,7 @@ class SearchValues(BaseModel):
     length_penalty: float = 1.0
     brevity_penalty: float = 0.0  # for each token short of the usual length
     repeat_penalty: float = 1.0  # for each token that repeats a phrase
+    reverse_weight: float = 0.0  # of the opposite direction's score; 0 is no reranking
 
     def obeying(self, settings: DecodingConfig) -> "SearchValues":
         """With what the user has set in place of what was tuned."""
@@ -46,10 +47,10 @@ VECTOR_FIELDS = tuple(name for name in SearchValues.model_fields if name != "for
 def chosen_values(settings: DecodingConfig) -> dict[str, float]:
     """What the user's settings fix."""
     chosen: dict[str, float] = {}
+    if settings.search != "best":
+        chosen |= {"beam_size": SearchValues().beam_size, "reverse_weight": 0.0}
     if settings.beam_size is not None:
         chosen["beam_size"] = settings.beam_size
-    elif settings.search != "best":
-        chosen["beam_size"] = SearchValues().beam_size
     if settings.length_penalty is not None:
         chosen |= {"length_penalty": settings.length_penalty, "brevity_penalty": 0.0}
     return chosen
