@@ -1,7 +1,7 @@
 """What an export needs besides the weights, learned once from the run's own text and stored."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, Literal
 
 import tensorflow as tf
@@ -75,8 +75,14 @@ def learn_from_text(sample: Sample, vocabularies: Vocabularies, weights: str) ->
     )
 
 
-def measure(calibration: Calibration, parts: SharedParts, decoding: DecodingConfig) -> None:
-    """Tunes each direction's search, and sets its flags by how it translates held-out text."""
+def measure(
+    calibration: Calibration,
+    parts: SharedParts,
+    decoding: DecodingConfig,
+    reversible: Container[Direction],
+) -> None:
+    """Tunes each direction's search, and sets its flags by how it translates held-out text.
+    The network of a `reversible` direction was also trained in the opposite one."""
     tuner_of = functools.cache(Tuner)
     for direction, search in parts.searches.items():
         own = calibration[direction]
@@ -86,6 +92,7 @@ def measure(calibration: Calibration, parts: SharedParts, decoding: DecodingConf
             (parts.vocabularies.tag(direction[0]), parts.vocabularies.tag(direction[1])),
             parts.vocabularies[direction[0]].ids([source for source, _ in pairs]),
             [reference for _, reference in pairs],
+            direction in reversible,
         )
         translate = functools.cache(_translator(parts.drafter(direction), own.values))
         thresholds = Thresholds()

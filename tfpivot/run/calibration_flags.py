@@ -14,12 +14,12 @@ FEWEST_SENTENCES = 10
 
 # Shares of the held-out sentences. A person who is asked to check everything checks nothing.
 ALL_FLAGS = 0.16
-UNTRANSLATED = 0.10
-LEAST_UNSURE = 0.03
+UNTRANSLATED = 0.08
+LEAST_UNSURE = 0.08
 WRONG_LANGUAGE = 0.02
 
 USUAL_FIT_SHARE = 0.35  # other languages seldom reach this much of a language's own fit
-ALWAYS_COPIED = 1 / 6  # a translation with so much left in the source language is always flagged
+ALWAYS_COPIED = 0.19  # a translation with so much left in the source language is always flagged
 # A model that is always right has no spread, and its least sure sentences need no check.
 LEAST_SPREADS = (0.15, 0.1, 0.15)
 LEAST_DOUBT = 1.5  # spreads below the median

@@ -1,6 +1,7 @@
 """From a run's checkpoint to its next SavedModel."""
 
 import hashlib
+import json
 import logging
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.deploy.drafting import SharedParts
 from tfpivot.deploy.exports import publish
 from tfpivot.deploy.graph import Settings, translation_graph
-from tfpivot.deploy.versions import latest_version, read_manifest
+from tfpivot.deploy.versions import latest_version, verified_manifest
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 from tfpivot.networks.network import Network
@@ -78,8 +79,8 @@ def up_to_date_export(folder: RunFolder, config: Config, corpus: Corpus) -> Path
     wanted = export_details(config, checkpoint.position.step, weights) | approved.details()
     wanted["calibrated_on"] = "data"
     if version := latest_version(folder.exports):
-        with suppress(UserError):  # a damaged manifest is one more reason to export
-            if wanted.items() <= read_manifest(version).details.items():
+        with suppress(UserError):  # a damaged export is one more reason to export
+            if wanted.items() <= verified_manifest(version).details.items():
                 return version
     return export_saved_model(folder, config, approved, corpus)
 
@@ -96,7 +97,7 @@ def export_saved_model(
     )
     if calibration.decoding != config.decoding:
         log.info("Calibrating the search and the flags.")
-        measure(calibration, parts, config.decoding)
+        measure(calibration, parts, config.decoding, _reversible(folder, config))
         write_text(folder.calibration, calibration.model_dump_json())
     settings = {
         direction: Settings(
@@ -133,3 +134,12 @@ def _calibration(
     if stored and sample.origin != "data":
         return stored
     return learn_from_text(sample, trained.vocabularies, trained.digest)
+
+
+def _reversible(folder: RunFolder, config: Config) -> set[Direction]:
+    if not config.network.shared:
+        return set()
+    trained = config.directions
+    if folder.plan.exists():
+        trained = [use["direction"] for use in json.loads(folder.plan.read_bytes())["sources"]]
+    return {(target, source) for source, target in trained}
