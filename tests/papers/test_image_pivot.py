@@ -6,6 +6,7 @@ from scipy.special import log_softmax
 from tests.networks.tiny import SEED, SOURCE, TARGET, tiny_network
 from tests.toys import fit, toy_config
 from tfpivot.config import Config
+from tfpivot.data.tokens import END
 from tfpivot.networks.lstm import image_encoder, text_encoder
 from tfpivot.papers import retrieval
 from tfpivot.papers.image_pivot_losses import PivotLoss, PivotModels, rank_losses
@@ -26,28 +27,39 @@ def test_the_rank_loss_of_a_case_worked_by_hand():
     )
 
 
+@pytest.fixture(scope="module")
+def parts():
+    network = tiny_network("lstm")
+    settings = network.settings
+    return network, image_encoder(settings, 5, "image"), text_encoder(settings, 40, "target")
+
+
 @pytest.mark.parametrize(
-    ("topology", "inputs"),
+    ("topology", "inputs", "unpictured"),
     [
-        ("two_way", "image"),
-        ("three_way", "image"),
-        ("three_way", "description"),
-        ("three_way", "both"),
+        ("two_way", "image", False),
+        ("three_way", "image", False),
+        ("three_way", "description", False),
+        ("three_way", "both", False),
+        ("three_way", "description", True),
+        ("three_way", "both", True),
     ],
 )
-def test_the_joint_loss_is_the_papers(topology, inputs):
+def test_the_joint_loss_is_the_papers(parts, topology, inputs, unpictured):
+    """By default, text with no picture is reconstructed in the place of the captions."""
     options = {"topology": topology, "decoder_inputs": inputs}
     config = Config(method="image_pivot", directions=[("xx", "en")], data={}, image_pivot=options)
-    network = tiny_network("lstm")
+    network, seeing, reading = parts
     features = np.random.default_rng(0).normal(size=(6, 5)).astype(np.float32)
-    seeing = image_encoder(network.settings, 5, "image")
-    reading = text_encoder(network.settings, 40, "target")
     models = PivotModels(network, seeing, reading if topology == "three_way" else None, features)
     captions = TARGET[:, 1:]
     batch = {
         "source": {"source": SOURCE, "target": SOURCE, "picture": np.arange(3)},
         "target": {"source": captions, "target": TARGET, "picture": np.arange(3, 6)},
     }
+    text = np.array([[TARGET[0, 0], 9, 8, 7, END], [TARGET[0, 0], 6, END, 0, 0]], TARGET.dtype)
+    if unpictured:
+        batch["text"] = {"source": text[:, 1:], "target": text}
     measured = PivotLoss(models, config, True, True).test_step(
         tf.nest.map_structure(tf.constant, batch)
     )
@@ -61,13 +73,13 @@ def test_the_joint_loss_is_the_papers(topology, inputs):
         ]
         return sum(hinges) / 3
 
-    def describe(meanings):
-        states = network.decoder([meanings, TARGET[:, :-1], SEED]).numpy()
+    def describe(meanings, target):
+        states = network.decoder([meanings, target[:, :-1], SEED]).numpy()
         log_p = log_softmax(states @ network.output_vectors().numpy().T, -1)
         return -np.mean(
             [
                 np.mean([log_p[n, t, w] for t, w in enumerate(row) if w])
-                for n, row in enumerate(captions)
+                for n, row in enumerate(target[:, 1:])
             ]
         )
 
@@ -75,9 +87,12 @@ def test_the_joint_loss_is_the_papers(topology, inputs):
     np.testing.assert_allclose(np.linalg.norm([*images, *described], axis=1), 1, atol=1e-5)
     encoder = rank(images[:3], network.frozen_encoder()(tf.constant(SOURCE)).numpy())
     encoder += rank(images[3:], described) * (topology == "three_way")
-    decoder = describe(images[3:]) * (inputs != "description") + describe(described) * (
-        inputs != "image"
-    )
+    decoder = 0.0
+    if inputs != "description":
+        decoder += describe(images[3:], TARGET)
+    if inputs != "image":
+        target = text if unpictured else TARGET
+        decoder += describe(reading([target[:, 1:], SEED]).numpy(), target)
     assert float(measured["loss"]) == pytest.approx(decoder + 100 * encoder, rel=1e-4)
     assert float(measured["loss/decoder"]) == pytest.approx(decoder, rel=1e-4)
 

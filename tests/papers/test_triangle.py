@@ -1,17 +1,21 @@
 import itertools
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, TAG, tiny_network
-from tests.toys import fit, toy_config, toy_settings
+from tests.toys import fit, is_held_out, say, toy_config, toy_settings, write_rows
 from tfpivot.config import Config
 from tfpivot.corpus.load import load_corpus
 from tfpivot.errors import UserError
 from tfpivot.networks.translators import named_weights
 from tfpivot.papers import triangle_losses as losses
-from tfpivot.training.checkpoint import snapshot
+from tfpivot.papers.triangle import Triangle
+from tfpivot.training.checkpoint import restore, snapshot
+from tfpivot.training.loop import Trainer
 from tfpivot.training.objective import Step
 from tfpivot.training.stage import Round
 
@@ -121,38 +125,112 @@ def test_em_leaves_no_network_worse_than_it_began(ta_nmt):
     assert len(scored) > 1 and all(last[name] >= first[name] for name in scored)
 
 
+UNTAUGHT = 3  # a colour that the yy–xx corpus lacks
+MEANINGS = [
+    [colour, animal, *deeds]
+    for colour, animal, count in itertools.product(range(4), range(4, 8), range(3))
+    for deeds in itertools.permutations(range(8, 12), count)
+]
+TRAINED = [meaning for meaning in MEANINGS if not is_held_out(meaning)]
+DEV, TESTED = (list(filter(is_held_out, MEANINGS))[half::2] for half in (0, 1))
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    """TA-NMT on separate Transformers, where xx→yy can learn one word only through English."""
+    folder = tmp_path_factory.mktemp("learned")
+
+    def pairs(name, languages, meanings):
+        rows = [[say(meaning, language) for language in languages] for meaning in meanings]
+        return {"languages": languages, "path": write_rows(folder / f"{name}.tsv", rows)}
+
+    settings = toy_settings(
+        "triangle",
+        folder,
+        240,
+        directions=[["xx", "yy"]],
+        triangle={"recipe": "ta_nmt", "pretrain_share": 0.5, "round_sentences": 300},
+        network={"kind": "transformer", "dropout": 0.0, "width": 32},
+        training={"learning_rate": 0.01, "warmup_steps": 10, "max_epochs": 1000},
+    )
+    settings["data"]["parallel"] = [
+        pairs("rich", ["en", "yy"], TRAINED),
+        pairs("whole", ["en", "xx"], TRAINED[:-5]),
+        pairs("lacking", ["yy", "xx"], [m for m in TRAINED if UNTAUGHT not in m]),
+    ]
+    settings["data"] |= {"dev": [pairs("dev", ["yy", "xx"], DEV)], "test": []}
+    starts, begin = {}, Trainer._begin
+
+    def noting_the_start(trainer, stage, later):
+        starts[stage.name] = snapshot(trainer._weights)
+        begin(trainer, stage, later)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Trainer, "_begin", noting_the_start)
+        method, position, _ = fit(Config.model_validate(settings), folder / "run")
+    return SimpleNamespace(method=method, position=position, settings=settings, start=starts["EM"])
+
+
+def test_ta_nmt_learns_through_the_rich_pair_what_a_small_corpus_lacks(learned):
+    tested = [meaning for meaning in TESTED if UNTAUGHT in meaning]
+    weights = named_weights(learned.method.models())
+
+    def share_right(values):
+        restore(weights, values)
+        found = learned.method.generator.texts(("xx", "yy"), [say(m, "xx") for m in tested])
+        return np.mean([text == say(m, "yy") for text, m in zip(found, tested, strict=True)])
+
+    before, after = map(share_right, [learned.start, snapshot(weights)])
+    assert before < 0.1 and after > 0.6
+
+
+def test_back_translation_pairs_real_targets_with_made_sources(learned):
+    method = learned.method
+    made = method._back_translation(1.0).generate(Round(0, 0, 0.0))
+    assert set(made) == {"en_to_xx", "xx_to_en", "yy_to_xx", "xx_to_yy"}
+    vocabulary, examples = method.job.vocabularies["xx"], made["en_to_xx"]
+    sources, targets = map(vocabulary.texts, (examples["source"], examples["target"][:, 1:]))
+    assert set(targets) <= set(method.corpus.unpaired_text("xx"))
+    english = {say(meaning, "xx"): say(meaning, "en") for meaning in MEANINGS}
+    assert np.mean([english[t] == s for s, t in zip(sources, targets, strict=True)]) > 0.6
+
+
+def going_on(learned, **triangle):
+    training = {"max_steps": 4, "validations": 2, "init_from": learned.method.job.folder.path}
+    triangle = {"pretrain_share": 0, "round_sentences": 41} | triangle
+    return Config.model_validate(learned.settings | {"training": training, "triangle": triangle})
+
+
+def stages_of(method, config):
+    return Triangle(replace(method.job, config=config)).stages()
+
+
 @pytest.mark.parametrize(
-    ("recipe", "stages"),
+    ("recipe", "guards"),
     [
-        (
-            "teacher_student",
-            ["small corpora", "teacher en_to_yy", "teacher yy_to_en", "teacher-student"],
-        ),
-        ("ta_nmt_gi", ["small corpora", "back-translation", "EM"]),
+        ("back_translation", [("back-translation", True)]),
+        ("ta_nmt_gi", [("back-translation", False), ("EM", True)]),
     ],
 )
-def test_the_baselines_run_on_separate_transformers(tmp_path, recipe, stages):
-    network = {"kind": "transformer", "dropout": 0.0}
-    config = toy_config("triangle", tmp_path, 4, triangle={"recipe": recipe}, network=network)
-    assert [result.name for result in fit(config, tmp_path / "run").position.results] == stages
+def test_only_a_stage_that_cools_down_may_return_to_its_start(learned, recipe, guards):
+    stages = stages_of(learned.method, going_on(learned, recipe=recipe))
+    assert [(stage.name, stage.may_keep_start) for stage in stages] == guards
 
 
-def test_a_run_can_go_on_from_anothers_first_stage(ta_nmt, tmp_path):
-    options = {"recipe": "back_translation", "pretrain_share": 0}
+def test_students_go_on_from_an_earlier_run_and_so_may_teachers(learned, tmp_path):
     with pytest.raises(ValueError, match="init_from"):
-        toy_config("triangle", tmp_path, triangle=options)
-    config = toy_config(
-        "triangle",
-        tmp_path,
-        1,
-        triangle=options,
-        network={"dropout": 0.0},
-        training={"init_from": ta_nmt.method.job.folder.path},
-    )
-    position = fit(config, tmp_path / "run").position
-    assert [result.name for result in position.results] == ["back-translation"]
-    before = ta_nmt.position.results[-1].values
-    assert position.history[0].values == pytest.approx(before)
+        toy_config("triangle", tmp_path, triangle={"recipe": "ta_nmt", "pretrain_share": 0})
+    method, position, _ = fit(going_on(learned, recipe="teacher_student"), tmp_path / "run")
+    names = [result.name for result in position.results]
+    assert names == ["teacher en_to_yy", "teacher yy_to_en", "teacher-student"]
+    start = next(m for m in position.history if m.stage == "teacher-student")
+    assert start.values == pytest.approx(learned.position.results[-1].values)
+
+    config = going_on(learned, recipe="teacher_student", teacher_share=0)
+    with pytest.raises(UserError, match="has no teachers"):
+        stages_of(method, config)
+    config.training.init_from = tmp_path / "run"
+    assert [(s.name, s.share) for s in stages_of(method, config)] == [("teacher-student", 1)]
 
 
 def test_two_languages_are_no_triangle(tmp_path):

@@ -141,6 +141,8 @@ class TriangleConfig(Section):
     """The E-step's batch, as a share of the M-step's. Less leaves more time for the M-step."""
     pretrain_share: Share = 0.35
     """The first stage's share of the budget. With `training.init_from`, 0 skips it."""
+    teacher_share: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """`teacher_student`: the teachers' share of the rest. With 0, `init_from` gives them."""
     round_sentences: PositiveInt = 2000
     """Sentences generated from each source in one round."""
 
@@ -199,8 +201,9 @@ class Config(Section):
             )
         if self.training.optimiser == "muon" and self.network.kind != "transformer":
             raise ValueError("`training.optimiser: muon` needs `network.kind: transformer`")
-        if not self.triangle.pretrain_share and not self.training.init_from:
-            raise ValueError("`triangle.pretrain_share: 0` needs `training.init_from`")
+        for share in ("pretrain_share", "teacher_share"):
+            if not getattr(self.triangle, share) and not self.training.init_from:
+                raise ValueError(f"`triangle.{share}: 0` needs `training.init_from`")
         return self
 
     @property

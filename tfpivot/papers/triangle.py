@@ -1,6 +1,7 @@
 """TA-NMT (Ren et al. 2018) and its baselines, which lift a rare language Z with a rich pair X–Y.
 Each of the four rare directions has a network."""
 
+import itertools
 from collections.abc import Callable
 from functools import partial
 
@@ -10,10 +11,13 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction, signature_name
 from tfpivot.corpus.triangle import Corners
 from tfpivot.data.examples import Examples, in_batches
+from tfpivot.errors import UserError
+from tfpivot.networks.translators import named_weights
 from tfpivot.papers.supervised import parallel_stage
 from tfpivot.papers.triangle_losses import EStep, MStep, half_and_half
 from tfpivot.papers.triangle_pairs import TrianglePairs
 from tfpivot.papers.triangle_validation import reward_samples, validate_triangle
+from tfpivot.training.checkpoint import Checkpoint
 from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.method import Job, Method
 from tfpivot.training.objective import Objective
@@ -36,7 +40,7 @@ class Triangle(Method):
         return self.corners.rare + teachers
 
     def start(self) -> None:
-        for direction in self.corners.rare:
+        for direction in self.directions():
             self.networks[direction].start_from_links(
                 self.pairs.mutual_links(direction), self.config.seed
             )
@@ -45,15 +49,34 @@ class Triangle(Method):
         first, recipe = self.options.pretrain_share, self.options.recipe
         if recipe == "small_only":
             return [self._small_corpora(1.0)]
-        teachers = [partial(self._teacher, direction) for direction in self.corners.rich]
+        teaching = self.options.teacher_share
+        if recipe == "teacher_student" and not teaching:
+            self._require_trained_teachers()
+        teachers = [(partial(self._teacher, rich), teaching / 2) for rich in self.corners.rich]
         later: dict[str, list[tuple[Callable[[float], Stage], float]]] = {
-            "teacher_student": [*((one, 0.25) for one in teachers), (self._teacher_student, 0.5)],
+            "teacher_student": [*teachers, (self._teacher_student, 1 - teaching)],
             "back_translation": [(self._back_translation, 1.0)],
             "ta_nmt": [(self._em, 1.0)],
             "ta_nmt_gi": [(self._back_translation, 0.5), (self._em, 0.5)],
         }
-        stages = [stage((1 - first) * share) for stage, share in later[recipe]]
+        stages = [stage((1 - first) * share) for stage, share in later[recipe] if share]
+        for stage, following in itertools.pairwise(stages):
+            if stage.trains_the_weights_of(following):
+                # It ends at a high rate, so a cooled start would win and its work be lost.
+                stage.may_keep_start = False
         return [self._small_corpora(first), *stages] if first else stages
+
+    def _require_trained_teachers(self) -> None:
+        assert self.config.training.init_from
+        earlier = self.config.training.init_from / "checkpoint.npz"
+        if not earlier.exists():  # removed since this run began
+            return
+        needed = named_weights([self.networks[direction] for direction in self.corners.rich])
+        if needed.keys() - Checkpoint.read(earlier).groups["weights"].keys():
+            raise UserError(
+                f"training.init_from: {earlier.parent} has no teachers. Leave out "
+                "`triangle.teacher_share`, or start from a run of `teacher_student`"
+            )
 
     def _small_corpora(self, share: float) -> Stage:
         objectives = {signature_name(d): self._likelihood(d) for d in self.corners.rare}
