@@ -1,4 +1,4 @@
-# Parallel text alone.
+# The baseline: true pairs of these directions alone.
 method: supervised
 directions: [[en, kab], [kab, en]]
 data:

@@ -10,4 +10,4 @@ data:
     - {language: kab, path: kab.txt}
 triangle:
   recipe: ta_nmt                    # or ta_nmt_gi, back_translation, teacher_student, small_only
-  e_step: exact_kl                  # or as_written, or none
+  e_step: exact_kl                  # our stable form; as_written is the paper's; or none

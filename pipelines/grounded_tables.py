@@ -1,4 +1,4 @@
-"""Fill the tables of the `grounded` method on Multi30K. Run again, it resumes."""
+"""Fill the recipe's tables on Multi30K's captions, with no pairs. Run again, it resumes."""
 
 from functools import partial
 from pathlib import Path
@@ -8,12 +8,23 @@ from typing import Any
 from scipy.stats import spearmanr
 
 from pipelines.datasets import multi30k
-from pipelines.runs import NOT_RUN, Metrics, Runs, print_table, run_command, table_parser
+from pipelines.runs import (
+    COST,
+    Metrics,
+    Runs,
+    both_ways,
+    cost_cells,
+    print_table,
+    run_command,
+    score_cell,
+    table_parser,
+    test_cell,
+)
 
 # name: (the language beside English, how the data differs)
 VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {
     "de": ("de", {}),
-    "de-watched": ("de", {"parallel_dev": True}),  # val is shown, and chooses nothing
+    "de-watched": ("de", {"parallel_dev": True}),  # val is shown, and chooses no checkpoint
     "fr": ("fr", {}),
     "cs": ("cs", {}),
     "de-other-alphabet": ("de", {"other_alphabet": "de"}),
@@ -29,28 +40,24 @@ def main() -> None:
     arguments = parser.parse_args()
     runs = Runs(arguments)
 
-    def grounded(name: str, language: str, options: dict[str, Any]) -> dict[str, Any]:
+    def recipe(name: str, language: str, options: dict[str, Any]) -> dict[str, Any]:
         options = {"images": arguments.images} | options
         data = multi30k.captions(
             arguments.source, runs.data_folder(name), (language, "en"), **options
         )
-        return {
-            "method": "grounded",
-            "directions": [[language, "en"], ["en", language]],
-            "data": data,
-        }
+        return {"directions": both_ways((language, "en")), "data": data}
 
     def supervised() -> dict[str, Any]:
         data = multi30k.parallel(arguments.source, runs.data_folder("pairs"), ("en", "de"), None)
         return {"method": "supervised", "directions": [["en", "de"]], "data": data}
 
     results = {
-        name: runs.metrics(name, partial(grounded, name, *VARIANTS[name])) for name in VARIANTS
+        name: runs.metrics(name, partial(recipe, name, *VARIANTS[name])) for name in VARIANTS
     }
-    results["de-supervised"] = runs.metrics("de-supervised", supervised)
-    header = ["run", "minutes", "into English", "from English", "word by word, into / from"]
-    rows = [[name, *_cells(metrics)] for name, metrics in results.items()]
-    print_table("Paper-style BLEU (cased BLEU, chrF) on test_2016", header, rows)
+    rows = [[name, *_cells(metrics, VARIANTS[name][0])] for name, metrics in results.items()]
+    rows.append(["de-supervised", *_cells(runs.metrics("de-supervised", supervised), "de")])
+    header = ["run", "into English", "from English", "word by word: into; from", *COST]
+    print_table("Paper-style BLEU / chrF on test_2016", header, rows)
     if watched := results["de-watched"]:
         _print_tracking(watched)
 
@@ -69,15 +76,13 @@ def _print_tracking(metrics: Metrics) -> None:
     print_table(title, ["minutes", "score", "mean BLEU on val"], rows)
 
 
-def _cells(metrics: Metrics | None) -> list[str]:
-    if not metrics:
-        return ["", NOT_RUN, NOT_RUN, ""]
-    cells = {
-        name.startswith("en_"): f"{s['bleu_lc_tok']:.1f} ({s['bleu']:.1f}, {s['chrf']:.1f})"
-        for name, s in metrics["test"].items()
-    }
-    words = " / ".join(f"{s['bleu_lc_tok']:.1f}" for s in metrics.get("word_by_word", {}).values())
-    return [f"{metrics['minutes']:.0f}", cells.get(False, ""), cells.get(True, ""), words]
+def _cells(metrics: Metrics | None, language: str) -> list[str]:
+    scores = [
+        test_cell(metrics, way, "bleu_lc_tok") for way in ((language, "en"), ("en", language))
+    ]
+    glossed = (metrics or {}).get("word_by_word", {}).values()
+    words = "; ".join(score_cell(one, "bleu_lc_tok") for one in glossed)
+    return [*scores, words, *cost_cells(metrics)]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Train a few steps on generated sentence pairs at two sizes, each in a process of its own.
+"""Train the recipe for a few steps on generated pairs at two sizes, and print time and memory.
 
-Loading TensorFlow counts towards the memory but not the time, where it would flatter the ratio.
+Each size has a process of its own. Needs the `benchmarks` extra.
 """
 
 import argparse
@@ -8,14 +8,16 @@ import multiprocessing
 import resource
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 import psutil
 
-from pipelines.runs import print_table, run_command
+from pipelines.runs import both_ways, print_table, run_command
 from tfpivot import runtime
 from tfpivot.config import Config
 from tfpivot.run.opening import open_run
@@ -26,14 +28,6 @@ DIRECTION = ("en", "de")
 WORDS = 50_000
 SENTENCE_WORDS = (5, 20)
 PAIRS_AT_ONCE = 10_000
-STEPS = 10
-
-
-class Cost(NamedTuple):
-    seconds: dict[str, float]
-    held_bytes: int  # after the last step
-    peak_bytes: int
-    examples: int
 
 
 def write_pairs(path: Path, count: int) -> None:
@@ -55,25 +49,37 @@ def write_pairs(path: Path, count: int) -> None:
                 file.write(".\t".join(sides) + ".\n")
 
 
-def train_briefly(pairs: Path) -> Cost:
+def train(pairs: Path, steps: int) -> dict[str, float]:
     runtime.start_tensorflow_for_small_ops()
     from tfpivot.run.runner import fitted
 
     data = {"parallel": [{"languages": DIRECTION, "path": pairs}]}
-    training = {"max_steps": STEPS, "validations": 1}
-    config = Config.model_validate({"directions": [DIRECTION], "data": data, "training": training})
-    with Clock() as clock:
+    training = {"max_steps": steps, "validations": 2}
+    config = Config.model_validate(
+        {"directions": both_ways(DIRECTION), "data": data, "training": training}
+    )
+    began, times, held = time.perf_counter(), [], []
+
+    def after_step(*_: object) -> None:
+        times.append(time.perf_counter() - began)
+        held.append(psutil.Process().memory_info().rss / 1e9)
+
+    with Clock() as clock, patch("tfpivot.training.summaries.Summaries.add_step", after_step):
         opened = open_run(config, RunFolder(pairs.with_name("run")))
-        seconds = {"reading": clock.seconds()}
+        reading = time.perf_counter() - began
         with fitted(opened, clock):
-            seconds["all"] = clock.seconds()
-            held = psutil.Process().memory_info().rss
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak_bytes = peak * (1 if sys.platform == "darwin" else 1024)
-    return Cost(seconds, held, peak_bytes, opened.corpus.parallel.count(DIRECTION))
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {
+        "Seconds of reading": reading,
+        "Seconds to the first step": times[0],
+        "Steady memory in training, GB": median(held[len(held) // 2 :]),
+        "Most memory after any step, GB": max(held),
+        "Peak memory, preparation included, GB": peak
+        / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
+    }
 
 
-def measure(count: int) -> Cost:
+def measure(count: int, steps: int) -> dict[str, float]:
     print(f"Training on {count:,} pairs.", file=sys.stderr, flush=True)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -81,7 +87,7 @@ def measure(count: int) -> Cost:
     ):
         pairs = Path(folder, "pairs.tsv")
         write_pairs(pairs, count)
-        return process.submit(train_briefly, pairs).result()
+        return process.submit(train, pairs, steps).result()
 
 
 def main() -> None:
@@ -89,25 +95,17 @@ def main() -> None:
     parser.add_argument(
         "--pairs", type=int, nargs=2, default=[100_000, 1_000_000], metavar=("FEW", "MANY")
     )
-    counts = parser.parse_args().pairs
-    if min(counts) < 100:
-        parser.error("--pairs must be at least 100")
-    costs = [measure(count) for count in counts]
-
-    def row(title: str, values: list[float], form: str) -> list[str]:
-        return [title, *(format(value, form) for value in values), f"{values[1] / values[0]:.1f}"]
-
+    parser.add_argument("--steps", type=int, default=200, help="training steps (200)")
+    arguments = parser.parse_args()
+    if min(arguments.pairs) < 100 or arguments.steps < 1:
+        parser.error("--pairs must be at least 100, and --steps at least 1")
+    few, many = (measure(count, arguments.steps) for count in arguments.pairs)
     rows = [
-        row("Pairs kept", [cost.examples for cost in costs], ","),
-        *(
-            row(f"Seconds, {name}", [cost.seconds[name] for cost in costs], ".1f")
-            for name in costs[0].seconds
-        ),
-        row("Memory held in training, GB", [cost.held_bytes / 1e9 for cost in costs], ".2f"),
-        row("Peak memory, GB", [cost.peak_bytes / 1e9 for cost in costs], ".2f"),
+        [name, f"{few[name]:.2f}", f"{many[name]:.2f}", f"{many[name] - few[name]:+.2f}"]
+        for name in few
     ]
-    header = ["", *(f"{count:,} pairs" for count in counts), "ratio"]
-    print_table("Training on generated data", header, rows)
+    header = ["", *(f"{count:,} pairs" for count in arguments.pairs), "growth"]
+    print_table(f"{arguments.steps} steps of the recipe on generated pairs", header, rows)
 
 
 if __name__ == "__main__":

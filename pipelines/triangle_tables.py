@@ -1,21 +1,31 @@
-"""Fill the `triangle` tables: Czech from Multi30K, and Tatoeba. Run again, it resumes."""
+"""Fill the tables of the Czech triangle, which is cut from Multi30K. Run again, it resumes.
+
+Every row of Ren et al. (2018) trains for the same time from the run `start`.
+"""
 
 import argparse
-from pathlib import Path
 from statistics import fmean
-from typing import Any, get_args
+from typing import Any
 
 from pipelines import phrase_based
-from pipelines.datasets import multi30k, tatoeba
-from pipelines.runs import NOT_RUN, Runs, print_table, run_command, table_parser
+from pipelines.datasets import multi30k
+from pipelines.runs import (
+    COST,
+    UNTIL_THE_BUDGET_ENDS,
+    Metrics,
+    Runs,
+    cost_cells,
+    print_table,
+    run_command,
+    table_parser,
+    test_cell,
+)
 from tfpivot import api
-from tfpivot.config import TriangleConfig
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.corpus.load import load_corpus
 from tfpivot.scoring.metrics import score
 
-Scores = dict[str, dict[str, Any]]  # by signature
-
+DIRECTIONS: list[Direction] = [("en", "cs"), ("cs", "en"), ("fr", "cs"), ("cs", "fr")]
 PAPER = {
     "control": "small_only",
     "teacher-student": "teacher_student",
@@ -24,147 +34,117 @@ PAPER = {
     "ta-nmt-gi": "ta_nmt_gi",
 }
 # Sized for 2,000 pairs and a CPU.
-SMALL_RNNSEARCH: dict[str, dict[str, Any]] = {
+SMALL_RNNSEARCH: dict[str, Any] = {
+    "method": "triangle",
     "network": {"width": 96, "hidden": 128, "dropout": 0.3},
     "vocabulary": {"size": 1500},
-    "training": {"batch_tokens": 700, "learning_rate": 0.006, "warmup_steps": 20},
 }
-LATER_LEARNING_RATE = 0.003
-
-
-def rare_directions(rare: str) -> list[Direction]:
-    return [("en", rare), (rare, "en"), ("fr", rare), (rare, "fr")]
+FIRST_TRAINING = {"learning_rate": 0.006, "warmup_steps": 20}
+# A new optimiser's first steps are large, and at the full rate would unsettle the start.
+LATER_TRAINING = {"learning_rate": 0.003, "warmup_steps": 200, "validations": 6}
+SMALL_CORPORA_SHARE = 0.6  # of the start; the rest trains the two teachers
 
 
 class Tables:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments, self.runs = arguments, Runs(arguments)
 
-    def config(self, rare: str, data: dict, **sections: dict) -> dict[str, Any]:
-        training = {"max_minutes": self.arguments.minutes} | sections.pop("training", {})
-        directions = [list(direction) for direction in rare_directions(rare)]
-        base = {"method": "triangle", "directions": directions, "data": data, "training": training}
-        return base | sections
-
-    def czech_data(self, **cut: Any) -> dict:
+    def data(self, **cut: Any) -> dict:
         folder = self.runs.data_folder("-".join(["czech", *(f"{k}-{v}" for k, v in cut.items())]))
         return multi30k.czech_triangle(self.arguments.source, folder, **cut)
 
-    def czech(self, name: str, cut: dict | None = None, **sections: dict) -> Scores | None:
-        metrics = self.runs.metrics(
-            name, lambda: self.config("cs", self.czech_data(**cut or {}), **sections)
-        )
-        return metrics and metrics["test"]
+    def config(self, **cut: Any) -> dict[str, Any]:
+        directions, training = list(map(list, DIRECTIONS)), {"max_minutes": self.arguments.minutes}
+        return {"directions": directions, "data": self.data(**cut), "training": training}
+
+    def start(self) -> Metrics | None:
+        """Four networks that have learned the small corpora, and two teachers of the rich pair."""
+        shares = {"pretrain_share": SMALL_CORPORA_SHARE, "teacher_share": 1}
+        sections = SMALL_RNNSEARCH | {
+            "training": FIRST_TRAINING | {"max_minutes": self.arguments.start_minutes},
+            "triangle": {"recipe": "teacher_student"} | shares,
+        }
+        return self.runs.metrics("start", lambda: self.config() | sections)
 
     def row(
         self, row: str, suffix: str = "", cut: dict | None = None, **options: str
-    ) -> Scores | None:
-        """The paper's rows all go on from the weights of `rnnsearch`."""
-        if row == "default":
-            return self.czech(row + suffix, cut, triangle=options)
-        start = self.runs.out.resolve() / "rnnsearch"
-        training = SMALL_RNNSEARCH["training"] | {
-            "init_from": str(start),
-            "learning_rate": LATER_LEARNING_RATE,
-            "patience": 1000,  # every row trains equally long
-        }
-        triangle = {"recipe": PAPER[row], "pretrain_share": 0, **options}
-        sections = SMALL_RNNSEARCH | {"training": training, "triangle": triangle}
-        return self.czech(row + suffix, cut, **sections)
+    ) -> Metrics | None:
+        def config() -> dict[str, Any]:
+            config = self.config(**cut or {})
+            if row == "recipe":
+                return config
+            config["training"] |= LATER_TRAINING | UNTIL_THE_BUDGET_ENDS
+            config["training"]["init_from"] = str(self.runs.out.resolve() / "start")
+            triangle = {"pretrain_share": 0, "teacher_share": 0, "e_step_batch": 0.5, **options}
+            return config | SMALL_RNNSEARCH | {"triangle": {"recipe": PAPER[row]} | triangle}
 
-    def phrase_based(self) -> Scores | None:
+        return self.runs.metrics(row + suffix, config)
+
+    def phrase_based(self) -> Metrics | None:
         work = self.runs.out / "pbsmt"
         # Its toolkit needs an environment of its own, so it runs only when named.
         if "pbsmt" not in self.arguments.only and len(list(work.glob("*.json"))) < 4:
             return None
-        config = api.Config.model_validate(self.config("cs", self.czech_data()))
-        return {
-            signature_name(d): phrase_based.translate_test(config, d, work)
-            for d in config.directions
+        config = api.Config.model_validate(self.config())
+        scores = {
+            signature_name(d): phrase_based.translate_test(config, d, work) for d in DIRECTIONS
         }
+        return {"test": scores}
 
-    def print_czech(self) -> None:
-        alone = self.czech("rnnsearch", None, **SMALL_RNNSEARCH, triangle={"recipe": "small_only"})
-        rows = {"rnnsearch": alone, "pbsmt": self.phrase_based()}
-        rows |= {name: self.row(name) for name in (*PAPER, "default")}
-        _print("Czech: paper-style BLEU", "cs", rows)
+    def print_methods(self) -> None:
+        rows = {"start": self.start(), "pbsmt": self.phrase_based()}
+        _print("Methods", rows | {name: self.row(name) for name in (*PAPER, "recipe")})
 
-        rows = {}
-        for name in ("ta-nmt", "default"):
-            options = {"recipe": PAPER.get(name, "shared")}
-            usual = api.Config.model_validate(self.config("cs", {}, triangle=options)).triangle
-            for e_step in get_args(TriangleConfig.model_fields["e_step"].annotation):
-                suffix = "" if e_step == usual.e_step else f"-e-{e_step}"
-                rows[f"{name}, E-step {e_step}"] = self.row(name, suffix, e_step=e_step)
-        _print("Czech: the E-step", "cs", rows)
+        rows = {e: self.row("ta-nmt", f"-e-{e}", e_step=e) for e in ("none", "as_written")}
+        _print("TA-NMT's E-step", rows | {"exact_kl": self.row("ta-nmt")})
 
         rows = {}
-        for name in ("back-translation", "ta-nmt-gi", "default"):
+        for name in ("back-translation", "ta-nmt-gi", "recipe"):
             for share in (0.0, 0.3):
                 cut = {"monolingual_share": share}
                 rows[f"{name}, {share:.0%}"] = self.row(name, f"-mono-{share}", cut)
             rows[f"{name}, 100%"] = self.row(name)
-        _print("Czech: the share of monolingual text", "cs", rows)
+        _print("The share of monolingual text", rows)
 
     def print_withheld(self) -> None:
         def config() -> dict[str, Any]:
-            config = self.config("cs", self.czech_data(withhold_fr_cs=True))
+            config = self.config(withhold_fr_cs=True)
             return config | {"directions": [*config["directions"], ["en", "fr"], ["fr", "en"]]}
 
-        metrics, pivoted = self.runs.metrics("withheld", config), None
+        metrics, pivoted = self.runs.metrics("withheld", config), {}
         if metrics:
-            run, pivoted = self.runs.out / "withheld", {}
-            corpus, _ = load_corpus(api.load_config(run / "config.yaml"))
-            with api.open_translator(run) as translator:
+            corpus, _ = load_corpus(self.runs.config("withheld"))
+            with api.open_translator(self.runs.out / "withheld") as translator:
                 for source, target in (("fr", "cs"), ("cs", "fr")):
                     texts, references = zip(*corpus.test.pairs((source, target)), strict=True)
                     for leg in ((source, "en"), ("en", target)):
                         texts = tuple(found.text for found in translator.translate(texts, leg))
                     pivoted[signature_name((source, target))] = score(texts, references, target)
-        rows = {"direct": metrics and metrics["test"], "through English": pivoted}
-        _print("Czech with fr–cs withheld", "cs", rows)
-
-    def print_tatoeba(self, rare: str) -> None:
-        source, folder = self.arguments.tatoeba, self.runs.data_folder(rare)
-        default = self.runs.metrics(
-            rare, lambda: self.config(rare, tatoeba.triangle(source, folder, rare))
-        )
-
-        def supervised() -> dict[str, Any]:
-            config = self.config(rare, tatoeba.parallel(source, folder, rare))
-            return config | {"method": "supervised", "directions": config["directions"][:2]}
-
-        alone = self.runs.metrics(f"{rare}-supervised", supervised)
-        rows = {"supervised": alone and alone["test"], "default": default and default["test"]}
-        _print(f"Tatoeba {rare}: chrF", rare, rows, "chrf")
+        rows = {"direct": metrics, "through English": metrics and {"test": pivoted}}
+        _print("With fr–cs withheld", rows)
 
 
-def _print(
-    title: str, rare: str, rows: dict[str, Scores | None], metric: str = "bleu_lc_tok"
-) -> None:
-    def cells(scores: Scores | None) -> list[str]:
-        if not scores:
-            return ["", "", "", "", NOT_RUN]
-        values: list[Any] = [
-            scores.get(signature_name(d), {}).get(metric) for d in rare_directions(rare)
-        ]
-        mean = "" if None in values else f"{fmean(values):.1f}"
-        return [*("" if value is None else f"{value:.1f}" for value in values), mean]
+def _print(title: str, rows: dict[str, Metrics | None]) -> None:
+    def mean(metrics: Metrics | None) -> str:
+        scores = [metrics and metrics["test"].get(signature_name(d)) for d in DIRECTIONS]
+        found = [one["bleu_lc_tok"] for one in scores if one]
+        return f"{fmean(found):.1f}" if len(found) == len(DIRECTIONS) else ""
 
-    header = ["", *(f"{a}→{b}" for a, b in rare_directions(rare)), "mean"]
-    print_table(title, header, [[name, *cells(scores)] for name, scores in rows.items()])
+    cells = [
+        [name, *(test_cell(m, d, "bleu_lc_tok") for d in DIRECTIONS), mean(m), *cost_cells(m)]
+        for name, m in rows.items()
+    ]
+    header = ["", *map("→".join, DIRECTIONS), "mean BLEU", *COST]
+    print_table(f"{title}: paper-style BLEU / chrF", header, cells)
 
 
 def main() -> None:
     parser = table_parser(__doc__)
-    parser.add_argument("--tatoeba", type=Path, help="a Tatoeba folder, for Kabyle and Hebrew")
-    parser.add_argument("--minutes", type=float, default=55, help="the budget of each run")
+    parser.add_argument("--minutes", type=float, default=20, help="the budget of each row (20)")
+    parser.add_argument("--start-minutes", type=float, default=40, help="that of the start (40)")
     tables = Tables(parser.parse_args())
-    tables.print_czech()
+    tables.print_methods()
     tables.print_withheld()
-    if tables.arguments.tatoeba:
-        for rare in ("kab", "he"):
-            tables.print_tatoeba(rare)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def test_the_config_reference_matches_the_schema():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda p: p.name)
 def test_each_example_config_loads(path):
-    assert path.name.startswith(load_config(path).method)
+    assert path.name.startswith(load_config(path).method or "recipe")
 
 
 def test_the_papers_config_has_the_papers_sizes():

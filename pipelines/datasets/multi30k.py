@@ -3,9 +3,6 @@
 `source` is a copy of github.com/multi30k/dataset, or None to download the files that are needed.
 """
 
-import http.client
-import logging
-import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,17 +14,14 @@ from pipelines.datasets.captioned import (
     pairs_of,
     sampled_pairs,
 )
-from pipelines.datasets.reading import lines
+from pipelines.datasets.reading import download, lines
 from pipelines.datasets.sampling import cut, share_of, shuffled
 from pipelines.datasets.writing import Data, monolingual_entry
 from tfpivot.errors import UserError
-from tfpivot.files import replacing
 
 HOME = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d"
 LANGUAGES = ("cs", "de", "en", "fr")
 TRIANGLE_SIZES = (17_000, 2_000, 2_000, 8_000)  # en-fr, en-cs, fr-cs, Czech alone
-
-log = logging.getLogger(__name__)
 
 
 def captions(
@@ -93,7 +87,7 @@ def czech_triangle(
 def _read(source: Path | None, out: Path, languages: list[str]) -> Splits:
     def locate(name: str) -> Path:
         name = f"data/task1/{name}"
-        return source / name if source else _download(f"{HOME}/{name}", out / "download" / name)
+        return source / name if source else download(f"{HOME}/{name}", out / "download" / name)
 
     def rows(split: str) -> list[Described]:
         index = locate(f"image_splits/{split}.txt")
@@ -111,19 +105,3 @@ def _read(source: Path | None, out: Path, languages: list[str]) -> Splits:
         return described
 
     return Splits(rows("train"), rows("val"), rows("test_2016_flickr"))
-
-
-def _download(url: str, path: Path) -> Path:
-    if not path.is_file():
-        log.info("Downloading %s", url)
-        try:
-            with urllib.request.urlopen(url, timeout=60) as response:
-                content = response.read()
-        except (OSError, http.client.HTTPException) as error:
-            raise UserError(
-                f"Cannot download {url} ({error}). Try again, or clone "
-                "github.com/multi30k/dataset and name that folder as the source."
-            ) from error
-        with replacing(path) as file:
-            file.write(content)
-    return path

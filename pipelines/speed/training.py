@@ -3,6 +3,7 @@
 import time
 from functools import partial
 
+import keras
 import numpy as np
 import tensorflow as tf
 
@@ -49,14 +50,16 @@ class OurLoop:
 def compare_training(
     run: RunFolder, config: Config, direction: Direction, steps: int, repeats: int
 ) -> list[Row]:
-    one_pass = _largest_records(run).batches(config.training, config.seed)
+    vocabularies = Vocabularies.from_json(run.vocabulary.read_text("utf-8"))
+    one_pass = _largest_records(run, direction, vocabularies).batches(config.training, config.seed)
     steps_in_pass = int(one_pass.reduce(0, lambda count, _: count + 1))
     batches = one_pass.repeat().take(WARM_UP_STEPS + steps * repeats)
     copies = [(batch["source"], batch["target"]) for batch in batches.as_numpy_iterator()]
     counts = [np.count_nonzero(target[:, 1:]) for _, target in copies[WARM_UP_STEPS:]]
     tokens = np.reshape(counts, (repeats, steps)).sum(1).tolist()
 
-    vocabularies = Vocabularies.from_json(run.vocabulary.read_text("utf-8"))
+    policy = Devices().dtype_policy(config.training.precision)
+    keras.config.set_dtype_policy(policy)
     network = build_networks(config.network, vocabularies, [direction])[direction]
     theirs = PyTorchLoop(config, network.target_size, LEARNING_RATE, copies)
     theirs.train(WARM_UP_STEPS)
@@ -73,12 +76,15 @@ def compare_training(
     return [
         rate_row("Target tokens a second", tokens, our_seconds, their_seconds),
         ["Time waiting for input", f"{waiting:.1%}", "batches in memory", ""],
+        ["Precision", policy, "float32", ""],
         ["Weights", f"{network.count_params():,}", f"{theirs.weight_count:,}", ""],
     ]
 
 
-def _largest_records(run: RunFolder) -> Records:
-    stored = [Records(sorted(folder.glob("*.tfrecord"))) for folder in run.records.glob("*/*")]
+def _largest_records(run: RunFolder, direction: Direction, vocabularies: Vocabularies) -> Records:
+    """Whatever their languages: a Transformer has one vocabulary for all."""
+    shards = (sorted(folder.glob("*.tfrecord")) for folder in run.records.glob("*/*"))
+    stored = [Records(files, direction, vocabularies) for files in shards]
     if not any(records.count for records in stored):
         raise UserError(f"{run.records} holds no training records; pass --only decoding")
     return max(stored, key=lambda records: records.count)

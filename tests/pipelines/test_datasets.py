@@ -272,7 +272,7 @@ def test_the_command_writes_a_config_and_keeps_an_edited_one(source, images, tmp
     command = ["multi30k", f"--source={source}", f"--out={tmp_path}", f"--images={images}"]
     main(command)
     config = yaml.safe_load((tmp_path / "config.yaml").read_text())
-    assert (config["method"], config["directions"]) == ("grounded", [["de", "en"], ["en", "de"]])
+    assert "method" not in config and config["directions"] == [["de", "en"], ["en", "de"]]
     assert config["data"] == multi30k.captions(source, tmp_path, ["de", "en"], images)
     (tmp_path / "config.yaml").write_text("edited")
     main(command)

@@ -1,5 +1,4 @@
 # A rich pair lifts a rare language. One small corpus is enough, and monolingual text is optional.
-method: triangle
 directions: [[en, kab], [kab, en], [fr, kab], [kab, fr]]
 data:
   parallel:

@@ -1,5 +1,4 @@
 # Captions in two languages, with no picture and no sentence in common.
-method: grounded
 directions: [[de, en], [en, de]]
 data:                               # paths are relative to this file
   captions:                         # picture name <TAB> caption
