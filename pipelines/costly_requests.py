@@ -3,7 +3,7 @@
 import random
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
@@ -12,7 +12,7 @@ import psutil
 from tfpivot.errors import UserError
 from tfpivot.text import limits
 
-SENTENCE_WORDS = 40
+SENTENCE_WORDS = (1, 20, 200)
 IDLE_CPU_PERCENT = 5
 
 
@@ -32,9 +32,8 @@ def measure_under_costly_requests(
             return predict(predict_request("tfpivot", signature, texts))
 
         alone = _latencies(send, sentences, seconds / 10)
-        cpu_before = _cpu_seconds(server)
-        text = _longest_accepted(send, _gibberish(sentences))
-        text_cpu_seconds = _cpu_seconds(server) - cpu_before
+        tried = [_longest_accepted(send, server, text) for text in _hard_texts(sentences)]
+        _, text = max(tried)
         share = _cut(text, limits.MAX_REQUEST_BYTES // limits.MAX_BATCH_TEXTS)
         costly = [
             [text] * (limits.MAX_REQUEST_BYTES // len(text)),
@@ -57,7 +56,7 @@ def measure_under_costly_requests(
         status = server.wait()
         return {
             "costly_text_bytes": len(text),
-            "costly_text_cpu_seconds": round(text_cpu_seconds, 1),
+            "cpu_seconds_of_the_texts_tried": [round(cost, 1) for cost, _ in tried],
             "sentence_seconds_alone": alone,
             "sentence_seconds_beside_costly_requests": beside,
             "idle_seconds_after_cancelling": round(idle_after, 1),
@@ -67,22 +66,33 @@ def measure_under_costly_requests(
         }
 
 
-def _gibberish(sentences: list[str]) -> bytes:
-    """Long sentences of random letters: many tokens, and a search that finds no early end."""
-    letters = sorted(set(filter(str.isalpha, "".join(sentences).lower())))
-    chance, text = random.Random(0), b""
-    while len(text) < limits.MAX_TEXT_BYTES:
-        words = ["".join(chance.choices(letters, k=5)) for _ in range(SENTENCE_WORDS)]
-        text += f"{' '.join(words).capitalize()}. ".encode()
-    return _cut(text, limits.MAX_TEXT_BYTES)
+def _hard_texts(sentences: list[str]) -> Iterator[bytes]:
+    """Words in random order, in sentences of several lengths; then words of random letters."""
+    chance = random.Random(0)
+    words = sorted({word for word in " ".join(sentences).split() if word.isalpha()})
+    letters = sorted(set("".join(words).lower()))
+    made_up = ["".join(chance.choices(letters, k=2)) for _ in words]
+    kinds = [(words, length) for length in SENTENCE_WORDS] + [(made_up, max(SENTENCE_WORDS))]
+    for stock, length in kinds:
+        text = b""
+        while len(text) < limits.MAX_TEXT_BYTES:
+            sentence = " ".join(chance.choices(stock, k=length))
+            text += f"{sentence[0].upper()}{sentence[1:]}! ".encode()
+        yield _cut(text, limits.MAX_TEXT_BYTES)
 
 
-def _longest_accepted(send: Callable[..., grpc.Future], text: bytes) -> bytes:
-    while (code := send(text).code()) != grpc.StatusCode.OK:
+def _longest_accepted(
+    send: Callable[..., grpc.Future], server: psutil.Process, text: bytes
+) -> tuple[float, bytes]:
+    """The CPU seconds that it takes, and as much of `text` as the graph will take."""
+    while True:
+        before = _cpu_seconds(server)
+        code = send(text).code()
+        if code == grpc.StatusCode.OK:
+            return _cpu_seconds(server) - before, text
         if code != grpc.StatusCode.INVALID_ARGUMENT or not text:
             raise UserError(f"The server answered {code.name}.")
-        text = _cut(text, len(text) * 98 // 100)
-    return text
+        text = _cut(text, len(text) * 95 // 100)
 
 
 def _cut(text: bytes, size: int) -> bytes:
