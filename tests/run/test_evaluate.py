@@ -174,7 +174,7 @@ def test_a_runs_own_scores_leave_the_memory_out(first, tmp_path, monkeypatch):
     )
     remembered = {test[0], *dev}
     monkeypatch.setattr(outcome, "open_translator", lambda _: nullcontext(Echo(remembered)))
-    metrics = outcome.write_outcome(opened, tmp_path / "1", Position(), Insights())
+    metrics = outcome.write_outcome(opened, tmp_path / "1", Position(), Insights(), None)
     scores = metrics["test"]["xx_to_en"]
     assert 0 < scores["from_memory"] == len(test) - scores["sentences"]
     assert scores["verdict"]["tone"] == "bad"

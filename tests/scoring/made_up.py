@@ -48,7 +48,7 @@ def full_findings(folder):
         data_summary=[MARKUP, LONG_WORD],
         assessments=[
             assessed(("en", "he"), "test", english, with_remarks, hebrew),
-            assessed(("he", "en"), "unpaired", hebrew, english),
+            assessed(("he", "en"), "unpaired", hebrew, english, picture_match=60.0),
         ],
         plan=[MARKUP, LONG_WORD],
         warnings=[MARKUP, LONG_WORD],

@@ -55,7 +55,7 @@ def test_a_perfect_round_trip_earns_no_score_and_no_trust(tmp_path):
     copied = assessed(DE_EN, "unpaired", SOURCES, copies, round_trips=SOURCES)
     text = page_text(tmp_path, with_outputs(copied))
     assert "no parallel test set" in text
-    assert "Quality not measured" in text
+    assert "Probably poor Most translations leave words untranslated" in text
     assert "In 30 of 30 translations (100%): Some words were copied" in text
     assert "BLEU" not in text
 

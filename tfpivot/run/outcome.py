@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tfpivot.corpus.contents import Bitexts, Corpus, Direction, signature_name
+from tfpivot.corpus.image_features import ImageFeatures
 from tfpivot.deploy.translator import Translator, open_translator
 from tfpivot.files import write_text
 from tfpivot.run.opening import Opened
@@ -16,27 +17,34 @@ from tfpivot.scoring.findings import Findings
 from tfpivot.scoring.metrics import score
 from tfpivot.scoring.outputs import Outputs, Split
 from tfpivot.scoring.report import write_report
+from tfpivot.scoring.signs import PictureCheck
 from tfpivot.training.method import Insights, fixed_sample
 from tfpivot.training.position import Position
 
 FORMAT = 1
-UNPAIRED_SENTENCES = 300
+UNPAIRED_SENTENCES = 500
 
 
 def write_outcome(
-    opened: Opened, version: Path, position: Position, insights: Insights
+    opened: Opened,
+    version: Path,
+    position: Position,
+    insights: Insights,
+    features: ImageFeatures | None,
 ) -> dict[str, Any]:
     run, config, corpus = opened.run, opened.config, opened.corpus
     minutes = position.seconds / 60
     warnings = Seen(opened.seen, opened.identity.unrecorded).warnings()
     metrics: dict[str, Any] = {"format": FORMAT, "method": config.method, "export": version.name}
     metrics |= {"steps": position.step, "minutes": minutes, "test": {}, "dev": {}, "unpaired": {}}
-    assessments = []
+    assessments, pictures = [], PictureCheck(corpus, features) if features else None
     with open_translator(version) as translator:
         for direction in config.directions:
             name = signature_name(direction)
             found = _paired_outputs(translator, corpus, direction)
             shown, *others = found or [_unpaired_outputs(translator, corpus, direction)]
+            if pictures and shown.split == "unpaired":
+                shown.picture_match = pictures.match(direction, shown.sources, shown.hypotheses)
             if shown.sources:
                 assessments.append(Assessment(shown))
                 metrics[shown.split if found else "unpaired"][name] = assessments[-1].as_json()

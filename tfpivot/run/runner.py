@@ -57,7 +57,7 @@ def run_training(opened: Opened, clock: Clock) -> dict[str, Any]:
         insights = method.insights()
         if insights.space:
             summaries.project(insights.space)
-        return write_outcome(opened, version, position, insights)
+        return write_outcome(opened, version, position, insights, method.job.features)
 
 
 @contextmanager

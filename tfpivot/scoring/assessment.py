@@ -9,8 +9,10 @@ import numpy as np
 from tfpivot.deploy.translation import Translation
 from tfpivot.scoring import metrics, verdicts
 from tfpivot.scoring.outputs import Outputs
+from tfpivot.scoring.signs import words_returned
 from tfpivot.scoring.symptoms import Symptom, find_symptoms
 from tfpivot.scoring.tokens import sacrebleu_tokeniser
+from tfpivot.text.flags import UNTRANSLATED
 
 EXAMPLES_PER_GROUP = 4
 FEW_SENTENCES = 100
@@ -36,7 +38,7 @@ class Assessment:
         self.outputs = outputs
         self.symptoms = find_symptoms(outputs.sources, outputs.translations)
         self.scores: Scores | None = None
-        self.round_trip_chrf: float | None = None
+        self.words_returned: float | None = None
         self._closeness: list[float] = []
         if references := outputs.references:
             hypotheses, language = outputs.hypotheses, outputs.direction[1]
@@ -48,7 +50,7 @@ class Assessment:
             self._closeness = metrics.sentence_chrf(hypotheses, references)
         elif outputs.round_trips:
             returned = [one.text for one in outputs.round_trips]
-            self.round_trip_chrf = metrics.chrf(returned, outputs.sources)
+            self.words_returned = words_returned(outputs.sources, returned)
             self._closeness = metrics.sentence_chrf(returned, outputs.sources)
 
     @property
@@ -57,14 +59,16 @@ class Assessment:
             return verdicts.by_references(
                 scores.model["chrf"], scores.margins["chrf"], scores.copying["chrf"]
             )
-        return verdicts.UNMEASURED
+        copied = fmean(UNTRANSLATED in one.flags for one in self.outputs.translations)
+        return verdicts.without_references(self.outputs.picture_match, self.words_returned, copied)
 
     def as_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"sentences": len(self.outputs.sources)}
         if self.scores:
             found = self.scores.model | {"margins": self.scores.margins}
         else:
-            found["round_trip_chrf"] = self.round_trip_chrf
+            found["picture_match"] = self.outputs.picture_match
+            found["words_returned"] = self.words_returned
         return found | self.outputs.counts() | {"verdict": self.verdict._asdict()}
 
     def mean_chrf(self, places: list[int]) -> float | None:
@@ -85,7 +89,7 @@ class Assessment:
                 "No text was held out, so the model was trained on the sentences shown here. "
                 "It will do worse on others."
             )
-        if self.scores and count < FEW_SENTENCES:
+        if self.verdict != verdicts.UNMEASURED and count < FEW_SENTENCES:
             caveats.append(
                 f"With fewer than {FEW_SENTENCES} sentences scored, this is a rough guess."
             )

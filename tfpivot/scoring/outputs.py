@@ -28,7 +28,7 @@ class Outputs:
     translations: list[Translation]
     references: list[str] | None = None
     round_trips: list[Translation] | None = None  # the translations, translated back
-    picture_match: float | None = None  # see scoring.pictures
+    picture_match: float | None = None  # see signs.PictureCheck
     from_memory: int = 0  # sentences that were left out
 
     @property
