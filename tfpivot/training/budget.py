@@ -8,7 +8,7 @@ from tfpivot.config import TrainingConfig
 FEWEST_STEPS = 200  # under a time budget, however short
 LEAST_TRAINING_SHARE = 0.5  # of the time, however long preparing and exporting take
 
-EXPORT_SECONDS = 25.0
+EXPORT_SECONDS = 20.0
 FINAL_VALIDATIONS = 3  # of the last weights, their mean and the best checkpoint
 SCORING_COST = 4.0  # of translating a token through the export, in tokens trained on
 
