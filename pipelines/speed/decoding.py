@@ -20,6 +20,7 @@ from tfpivot.scoring.metrics import paper_bleu
 from tfpivot.text.cleaning import normalise
 
 BEAM, BATCH, LENGTH_PENALTY = 4, 64, 1.0
+AS_TUNED = ["decoding.beam_size=null", "decoding.length_penalty=null", "decoding.search=best"]
 
 Translate = Callable[[list[str]], list[str]]
 
@@ -48,8 +49,8 @@ class Peer:
 
     def __call__(self, texts: list[str], beam: int = BEAM) -> list[str]:
         sources = [self._pieces.encode(normalise(text), out_type=str) for text in texts]
-        # Our `length_limits`, which count the end token on both sides.
-        limits = [min(3 * (len(source) + 1) + 10, MAX_OUTPUT_TOKENS) - 1 for source in sources]
+        # About the limit that a run learns, so that the peer's loops do not count against it.
+        limits = [min(2 * len(source) + 12, MAX_OUTPUT_TOKENS) for source in sources]
         results = self._translator.translate_batch(
             sources,
             target_prefix=[[self._tag]] * len(sources),
@@ -88,17 +89,23 @@ def compare_decoding(
         regrouped = dict(zip(shuffled, _in_batches(ours, shuffled, BATCH - 15), strict=True))
         batched, outputs = _race([ours, peer], texts, BATCH, repeats)
         single, (alone, _) = _race([ours, single_peer], few, 1, repeats)
+        with api.open_translator(api.export(run, AS_TUNED)) as tuned:
+            default = partial(_translate, tuned, direction)
+            default(few)
+            searches, _ = _race([default, ours], texts, BATCH, repeats)
     with _exported(run, 1) as translator:
         greedy = _translate(translator, direction, texts)
 
     bleu = [f"{paper_bleu(output, references, direction[1]):.2f}" for output in outputs]
+    amounts = [len(texts)] * repeats
     speed = f"Sentences a second, beam {BEAM}"
     return [
-        rate_row(f"{speed}, batches of {BATCH}", [len(texts)] * repeats, *batched),
+        rate_row(f"{speed}, batches of {BATCH}", amounts, *batched),
         ["Its threads", "", str(peer.threads), ""],
         ["Its paper-style BLEU", *bleu, ""],
         rate_row(f"{speed}, one at a time", [len(few)] * repeats, *single),
         ["Its threads", "", str(single_peer.threads), ""],
+        rate_row("Sentences a second, default search beside our beam", amounts, *searches),
         _agreement("Greedy output equal to the peer's", greedy, peer(texts, beam=1)),
         _agreement("Unchanged in another batch", outputs[0], [regrouped[text] for text in texts]),
         _agreement("Unchanged alone", outputs[0][: len(few)], alone),

@@ -11,10 +11,10 @@ from tfpivot.decoding.searcher import VALUES, Searcher, Task
 from tfpivot.decoding.values import SearchValues, chosen_values
 
 FEWEST_PAIRS = 100  # fewer would tune by chance
-MOST_PAIRS, MOST_TOKENS = 500, 6000
+MOST_PAIRS, MOST_TOKENS = 500, 5000
 BREVITY_PENALTIES = (0.0, 0.25, 0.5, 1.0, 1.5, 2.5)
 REVERSE_WEIGHT, WIDE_BEAM = 0.5, 8
-WORTHWHILE = 0.2  # of BLEU + chrF, for a slower search
+REVERSE_GAIN, WIDE_GAIN = 0.2, 0.4  # of BLEU + chrF, that make each worth its time
 # chrF pays for padding a translation, and a reader does not.
 LONGEST, OVERLENGTH_PENALTY = 1.03, 100
 
@@ -55,9 +55,9 @@ class Tuner:
         if "brevity_penalty" not in chosen:
             values = _with_best_brevity(values, measure)
         if reversible and self._searcher.may_rerank:
-            values = _if_worthwhile(values, measure, reverse_weight=REVERSE_WEIGHT)
+            values = _if_worthwhile(values, measure, REVERSE_GAIN, reverse_weight=REVERSE_WEIGHT)
         if "beam_size" not in chosen:
-            values = _if_worthwhile(values, measure, beam_size=WIDE_BEAM)
+            values = _if_worthwhile(values, measure, WIDE_GAIN, beam_size=WIDE_BEAM)
         return values
 
 
@@ -80,9 +80,11 @@ def _scorer(references: list[str]) -> Callable[[list[str]], float]:
     return score
 
 
-def _if_worthwhile(values: SearchValues, measure: Measure, **changes: float) -> SearchValues:
+def _if_worthwhile(
+    values: SearchValues, measure: Measure, gain: float, **changes: float
+) -> SearchValues:
     slower = values.model_copy(update=changes)
-    return slower if measure(slower) >= measure(values) + WORTHWHILE else values
+    return slower if measure(slower) >= measure(values) + gain else values
 
 
 def _with_best_brevity(values: SearchValues, measure: Measure) -> SearchValues:
