@@ -11,10 +11,10 @@ from tfpivot.alignment.matching import Budget, candidates, transport
 from tfpivot.alignment.profiles import Profiles
 from tfpivot.alignment.spelling import Spelling
 
-ROUNDS = 7
-FULL_ROUNDS = 1  # the last, over all words; the others match common words only
+ROUNDS = 10
+FULL_ROUNDS = 2  # the last ones, over all words; the others match common words only
 COMMON_WORDS = 2000
-FIRST_ANCHORS, MORE_ANCHORS = 200, 170
+FIRST_ANCHORS, MORE_ANCHORS = 200, 120
 LOOKS, CONTEXT, EMBEDDING, SPELLING, HINTS = 1.0, 1.0, 0.4, 0.6, 0.5
 UNLIKE_FREQUENCY, SAME_FREQUENCY = 0.03, 0.07
 FREQUENCY_SPREAD = 0.15
@@ -24,7 +24,7 @@ TELLING_WORDS = 300
 # From texts that say the same things equally often to texts that do not: the less the rates
 # agree, the less they pull, and the better a grammar word's partner must be.
 RATE_GAPS = (0.3, 0.65)
-PULL, GRAMMAR_PULL, UNMATCHED_GRAMMAR = (0.9, 0.6), (0.9, 0.85), (-0.12, 0.15)
+PULL, GRAMMAR_PULL, UNMATCHED_GRAMMAR = (0.9, 0.6), (1.0, 0.85), (-0.2, 0.15)
 UNMATCHED = -0.1
 
 
