@@ -42,7 +42,7 @@ def train(config: Config, out: str | Path) -> dict[str, Any]:
     """Trains or resumes, exports and scores. Returns what `metrics.json` holds."""
     with Clock() as clock:
         opened = open_run(config, RunFolder(Path(out)))
-        runtime.start_tensorflow_for_small_ops()
+        runtime.start_tensorflow_for_training()
         from tfpivot.run.runner import run_training
 
         return run_training(opened, clock)

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 
 @functools.cache
@@ -26,6 +27,12 @@ def start_tensorflow() -> None:
     absl.logging.set_verbosity(absl.logging.ERROR)
 
 
+@functools.cache
+def cpu_has_bfloat16() -> bool:
+    description = Path("/proc/cpuinfo")
+    return description.exists() and "avx512_bf16" in description.read_text()
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -40,6 +47,13 @@ def start_tensorflow_for_small_ops() -> None:
     with suppress(RuntimeError):
         tf.config.threading.set_intra_op_parallelism_threads(1)
         tf.config.threading.set_inter_op_parallelism_threads(cores())
+
+
+def start_tensorflow_for_training() -> None:
+    """With an allocator that keeps its memory. Under malloc, a step's large tensors keep landing on
+    new pages, which costs a quarter of its time."""
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+    start_tensorflow_for_small_ops()
 
 
 @contextmanager

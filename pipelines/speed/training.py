@@ -58,7 +58,7 @@ def compare_training(
     counts = [np.count_nonzero(target[:, 1:]) for _, target in copies[WARM_UP_STEPS:]]
     tokens = np.reshape(counts, (repeats, steps)).sum(1).tolist()
 
-    policy = Devices().dtype_policy(config.training.precision)
+    policy = Devices().dtype_policy(config)
     keras.config.set_dtype_policy(policy)
     network = build_networks(config.network, vocabularies, [direction])[direction]
     theirs = PyTorchLoop(config, network.target_size, LEARNING_RATE, copies)

@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tests.networks.tiny import SEED, SOURCE, tiny_network
 from tests.toys import fit, toy_config
+from tfpivot.config import Config
 from tfpivot.errors import UserError
 from tfpivot.training.devices import Devices, available_devices
 
@@ -39,4 +40,5 @@ def test_the_devices_and_the_precision_are_named(monkeypatch, capability, precis
     monkeypatch.setattr(devices, "_gpus", [tf.config.PhysicalDevice("GPU:0", "GPU")])
     details = {"device_name": "Some Card", "compute_capability": (capability, 0)}
     monkeypatch.setattr(tf.config.experimental, "get_device_details", lambda _: details)
-    assert devices.describe("auto") == f"Training on GPU (Some Card), in {precision}."
+    config = Config(directions=[("a", "b")], data={})
+    assert devices.describe(config) == f"Training on GPU (Some Card), in {precision}."

@@ -33,7 +33,7 @@ def test_muon_agrees_with_keras():
         rms_rate=optimiser.MUON_STEP,
     )
     for gradient in tf.constant(rng.normal(size=(4, 6, 10)), tf.float32):
-        muon.apply(gradient, rate)
+        optimiser.apply_gradients([muon], [gradient], rate, "float32")
         reference.apply([gradient], [theirs])
     np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-4)
 

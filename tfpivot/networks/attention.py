@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from tfpivot.networks.layers import padding_bias, project
+from tfpivot.networks.products import matmul, softmax
 
 NORM_EPSILON = 1e-6
 COPYING_GAIN = 1.2
@@ -64,19 +65,32 @@ class Attention(keras.layers.Layer):
         self, x: tf.Tensor, source: tf.Tensor | None = None, memory: tf.Tensor | None = None
     ) -> tf.Tensor:
         normal = rms_normalise(x)
-        memory = normal if memory is None else memory
-        scale = (x.shape[-1] // self.heads) ** -0.5
-        queries = split_heads(project(normal, self.query * scale), self.heads)
-        keys = split_heads(project(memory, self.key), self.heads)
-        values = split_heads(project(memory, self.value), self.heads)
+        query = self.query * (x.shape[-1] // self.heads) ** -0.5
+        if memory is None:
+            queries, keys, values = self._projected(normal, query, self.key, self.value)
+        else:
+            (queries,) = self._projected(normal, query)
+            keys, values = self._projected(memory, self.key, self.value)
         if source is None:
             time = tf.range(tf.shape(x)[1])
             bias = tf.cast(time[:, None] < time, x.dtype) * -1e9
         else:
             bias = padding_bias(source, x.dtype)[:, None, None, :]
-        weights = tf.nn.softmax(tf.matmul(queries, keys, transpose_b=True) + bias)
-        mixed = tf.reshape(tf.transpose(tf.matmul(weights, values), (0, 2, 1, 3)), tf.shape(x))
+        weights = softmax(matmul(queries, keys, transpose_b=True) + bias)
+        mixed = tf.reshape(tf.transpose(matmul(weights, values), (0, 2, 1, 3)), tf.shape(x))
         return project(mixed, self.out)
+
+    def _projected(self, x: tf.Tensor, *kernels: tf.Tensor) -> list[tf.Tensor]:
+        """One product and one transposition for all the kernels."""
+        shape = [
+            tf.shape(x)[0],
+            tf.shape(x)[1],
+            len(kernels),
+            self.heads,
+            x.shape[-1] // self.heads,
+        ]
+        flat = matmul(tf.reshape(x, [-1, x.shape[-1]]), tf.concat(kernels, 1))
+        return tf.unstack(tf.transpose(tf.reshape(flat, shape), (2, 0, 3, 1, 4)))
 
     def compute_output_shape(self, x_shape: tuple) -> tuple:
         return x_shape
@@ -97,8 +111,8 @@ class FeedForward(keras.layers.Layer):
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         flat = tf.reshape(rms_normalise(x), [-1, x.shape[-1]])
-        hidden = tf.nn.relu(tf.nn.bias_add(tf.matmul(flat, self.up), self.bias))
-        return tf.reshape(tf.matmul(hidden, self.down), tf.shape(x))
+        hidden = tf.nn.relu(tf.nn.bias_add(matmul(flat, self.up), self.bias))
+        return tf.reshape(matmul(hidden, self.down), tf.shape(x))
 
     def compute_output_shape(self, x_shape: tuple) -> tuple:
         return x_shape

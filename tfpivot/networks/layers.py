@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from tfpivot.data.tokens import PAD
+from tfpivot.networks.products import matmul
 
 
 class SeededDropout(keras.layers.Layer):
@@ -81,7 +82,7 @@ def padding_bias(ids: tf.Tensor, dtype: Any = tf.float32) -> tf.Tensor:
 
 def project(x: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
     """`x @ kernel` as one 2-D product, which is much faster than a batched one."""
-    flat = tf.matmul(tf.reshape(x, [-1, kernel.shape[0]]), kernel)
+    flat = matmul(tf.reshape(x, [-1, kernel.shape[0]]), kernel)
     return tf.reshape(flat, tf.concat([tf.shape(x)[:-1], [kernel.shape[1]]], 0))
 
 

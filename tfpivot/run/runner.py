@@ -86,7 +86,7 @@ def fitted(opened: Opened, clock: Clock) -> Iterator[Fitted]:
 
         # Keras seeds its initialisers from this. Seeding TensorFlow would drop loaded vocabularies.
         random.seed(config.seed)
-        policy = devices.dtype_policy(config.training.precision)
+        policy = devices.dtype_policy(config)
         with devices.strategy.scope(), _dtype_policy(policy):
             method = method_of(config)(job)
         weights = named_weights(method.models())
@@ -99,7 +99,7 @@ def fitted(opened: Opened, clock: Clock) -> Iterator[Fitted]:
             config, devices, weights, summaries, run.checkpoint, opened.start, clock, scored
         )
         if trains:
-            log.info("%s", devices.describe(config.training.precision))
+            log.info("%s", devices.describe(config))
             trainer.train(method.stages())
         else:
             log.info("%s has finished training. With a larger budget it trains on.", run.path)

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from tfpivot.config import Config
 from tfpivot.errors import UserError
-from tfpivot.runtime import cores
+from tfpivot.runtime import cores, cpu_has_bfloat16
 
 MOST_CPU_PARTS = 8
+LEAST_BFLOAT16_WIDTH = 96  # on a CPU, narrower products gain less than converting costs
 
 
 class Part(NamedTuple):
@@ -62,7 +64,7 @@ class Devices:
                 "CUDA_VISIBLE_DEVICES. To train on the CPU, remove `preset: gpu`"
             )
 
-    def describe(self, precision: str) -> str:
+    def describe(self, config: Config) -> str:
         names = [
             tf.config.experimental.get_device_details(gpu).get("device_name", gpu.name)
             for gpu in self._gpus
@@ -70,13 +72,17 @@ class Devices:
         where = f"GPU ({', '.join(names)})" if names else f"the CPU (cores: {cores()})"
         if self.replicas > 1:
             where += f", with {self.replicas} replicas in all"
-        return f"Training on {where}, in {self.dtype_policy(precision).replace('_', ' ')}."
+        return f"Training on {where}, in {self.dtype_policy(config).replace('_', ' ')}."
 
-    def dtype_policy(self, precision: str) -> str:
+    def dtype_policy(self, config: Config) -> str:
+        precision = config.training.precision
         if precision == "auto":
             details = map(tf.config.experimental.get_device_details, self._gpus)
             oldest = min((gpu.get("compute_capability", (0, 0)) for gpu in details), default=(0, 0))
-            precision = "bfloat16" if oldest >= (8, 0) else "float32"
+            network = config.network
+            large = network.kind == "transformer" and network.width >= LEAST_BFLOAT16_WIDTH
+            is_fast = oldest >= (8, 0) if self._gpus else large and cpu_has_bfloat16()
+            precision = "bfloat16" if is_fast else "float32"
         return "mixed_bfloat16" if precision == "bfloat16" else "float32"
 
     def agree(self, values: list[float]) -> list[float]:

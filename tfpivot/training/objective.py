@@ -8,7 +8,7 @@ import tensorflow as tf
 from tfpivot.config import TrainingConfig
 from tfpivot.data.examples import Batch, trimmed
 from tfpivot.training.devices import Devices, Part, replica_index
-from tfpivot.training.optimiser import Optimiser
+from tfpivot.training.optimiser import Optimiser, apply_gradients
 
 Measures = dict[str, tf.Tensor]
 
@@ -73,8 +73,8 @@ class Objective(keras.Model):
         norm = tf.linalg.global_norm(gradients)
         if self._clip_norm:
             gradients, _ = tf.clip_by_global_norm(gradients, self._clip_norm, norm)
-        for optimiser, gradient in zip(self._optimisers, gradients, strict=True):
-            optimiser.apply(gradient, data.learning_rate)
+        precision = self.trained[0].compute_dtype
+        apply_gradients(self._optimisers, gradients, data.learning_rate, precision)
         return measures | {"gradient_norm": norm}
 
     def test_step(self, data: Any) -> Measures:

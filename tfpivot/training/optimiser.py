@@ -1,9 +1,12 @@
 """Adam and Muon, as plain ops on one replica's copy of each weight."""
 
+from collections import defaultdict
+
 import keras
 import tensorflow as tf
 
 from tfpivot.networks.layers import is_token_table
+from tfpivot.networks.products import matmul
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-8
 
@@ -11,6 +14,7 @@ MUON_MOMENTUM, MUON_DECAY = 0.95, 0.05
 MUON_STEP = 0.3  # the root mean square of an update, in learning rates; Adam's is about the same
 # Keller Jordan's quintic Newton–Schulz iteration, which lifts small singular values fastest.
 QUINTIC, ITERATIONS = (3.4445, -4.7750, 2.0315), 5
+GROUP_VALUES = 120_000  # about what a core's cache holds
 
 
 class Adam:
@@ -45,13 +49,41 @@ class Muon:
         self._weight = weight
         self.state = {"momentum": _zeros(weight.shape)}
 
-    def apply(self, gradient: tf.Tensor, rate: tf.Tensor) -> None:
-        weight, moment = self._weight, self.state["momentum"]
-        momentum = MUON_MOMENTUM * moment + gradient
-        direction = orthogonalised(gradient + MUON_MOMENTUM * momentum)
-        step = direction * (rate * MUON_STEP * max(weight.shape) ** 0.5)
-        _assign(moment, momentum)
+    def direction(self, gradient: tf.Tensor) -> tf.Tensor:
+        """Nesterov's, with the shorter side first."""
+        momentum = MUON_MOMENTUM * self.state["momentum"] + gradient
+        _assign(self.state["momentum"], momentum)
+        return self._turned(gradient + MUON_MOMENTUM * momentum)
+
+    def apply(self, orthogonal: tf.Tensor, rate: tf.Tensor) -> None:
+        weight = self._weight
+        step = self._turned(orthogonal) * (rate * MUON_STEP * max(weight.shape) ** 0.5)
         _assign(weight, weight * (1 - rate * MUON_DECAY) - step)
+
+    def _turned(self, matrix: tf.Tensor) -> tf.Tensor:
+        rows, columns = self._weight.shape
+        return tf.transpose(matrix) if rows > columns else matrix
+
+
+def apply_gradients(
+    optimisers: list[Adam | Muon], gradients: list[tf.Tensor], rate: tf.Tensor, precision: str
+) -> None:
+    """Matrices of one shape are orthogonalised together, a few at a time: a product of one small
+    matrix costs little more than calling it, and the groups run side by side."""
+    by_shape = defaultdict(list)
+    for optimiser, gradient in zip(optimisers, gradients, strict=True):
+        if isinstance(optimiser, Adam):
+            optimiser.apply(gradient, rate)
+        else:
+            direction = optimiser.direction(gradient)
+            by_shape[tuple(direction.shape)].append((optimiser, direction))
+    for (rows, columns), alike in by_shape.items():
+        size = max(1, GROUP_VALUES // (rows * columns))
+        for start in range(0, len(alike), size):
+            muons, directions = zip(*alike[start : start + size], strict=True)
+            made = tf.unstack(orthogonalised(tf.stack(directions), precision))
+            for muon, orthogonal in zip(muons, made, strict=True):
+                muon.apply(orthogonal, rate)
 
 
 class Optimiser:
@@ -82,17 +114,15 @@ def optimiser_of(weight: keras.Variable, kind: str) -> Adam | Muon:
     return Muon(weight.value) if kind == "muon" and maps_states else Adam(weight.value)
 
 
-def orthogonalised(matrix: tf.Tensor) -> tf.Tensor:
+def orthogonalised(matrices: tf.Tensor, precision: str = "float32") -> tf.Tensor:
     """The same singular vectors, with all but the tiniest singular values brought near one."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return tf.transpose(orthogonalised(tf.transpose(matrix)))
     linear, cubic, quintic = QUINTIC
-    x = matrix * tf.math.rsqrt(2 * tf.nn.l2_loss(matrix) + 1e-20)
-    diagonal = linear * tf.eye(matrix.shape[0])
+    squares = tf.reduce_sum(tf.square(matrices), (-2, -1), keepdims=True)
+    x = tf.cast(matrices * tf.math.rsqrt(squares + 1e-20), precision)
     for _ in range(ITERATIONS):
-        gram = tf.matmul(x, x, transpose_b=True)
-        x = tf.matmul(diagonal + cubic * gram + quintic * tf.matmul(gram, gram), x)
-    return x
+        gram = matmul(x, x, transpose_b=True)
+        x = linear * x + matmul(cubic * gram + quintic * matmul(gram, gram), x)
+    return tf.cast(x, tf.float32)
 
 
 def _zeros(shape: tf.TensorShape | list[int]) -> tf.Variable:
