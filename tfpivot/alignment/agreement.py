@@ -13,6 +13,7 @@ MOST_CELLS = 8_000_000  # source words times target words; later sentences are l
 ALONE, TOGETHER = 1, 4  # iterations
 UNLINKED = 0.5  # a word's chance without a partner, as a multiple of its frequency
 TENSION = 1.5  # a mild liking for the diagonal, which the words' own evidence overrules
+DISCOUNT = 0.8  # about what one pair adds to a link
 SMOOTHING = 0.3  # sightings added to each word, which keeps a rare one modest
 
 
@@ -53,6 +54,15 @@ class Agreement:
             )
         self.links = sparse.csr_matrix((expected, ends), shape)
         """How often each two words translate each other."""
+
+    def chances(self) -> sparse.csr_matrix:
+        """Of each word's translations, on either side of one vocabulary. A link that one pair alone
+        supports is left out: it would fit that pair far better than any new one."""
+        links = self.links.copy()
+        links.data = np.maximum(links.data - DISCOUNT, 0)
+        links.eliminate_zeros()
+        forward, backward = (sparse.diags(1 / (counts + 1.0)) for counts in self.counts)
+        return (forward @ links + backward @ links.T).tocsr()
 
     def mutual(self) -> sparse.csr_matrix:
         """From 0 to 1, and high only where each word is the other's usual translation."""

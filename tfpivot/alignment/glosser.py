@@ -13,7 +13,7 @@ from tfpivot.corpus.contents import Pair
 from tfpivot.text.slots import SLOTS
 
 LONGEST_PHRASE = 4
-DROPPED, INSERTED = 0.07, 0.05
+DROPPED, INSERTED = 0.02, 0.02
 SHUFFLE_REACH = 3.0
 MOVED_FAR = 0.25  # of sentences have one word moved anywhere, as verbs are between languages
 FILLERS = 20

@@ -13,6 +13,7 @@ from tfpivot.corpus.contents import Pair
 
 LEAST_SHARE = 0.15
 LONGEST_PHRASE, MOST_STRETCH = 6, 2  # in words
+COMMAS = ",，、،፣၊"
 _CLOSING = regex.compile(r"\s*\p{Sentence_Terminal}+$")
 
 Span = tuple[int, int]
@@ -79,6 +80,18 @@ class WordAligner:
         source, target = (text[start:end] for text, (start, end) in zip(pair, spans, strict=True))
         if rng.random() < 0.4 or source[:1].istitle() != target[:1].istitle() and not spans[0][0]:
             return self._segmenters[0].join([source]), self._segmenters[1].join([target])
+        return source, target
+
+    def joined(self, first: Pair, second: Pair) -> Pair:
+        """As two clauses of one sentence."""
+
+        def join(segmenter: Segmenter, head: str, tail: str) -> str:
+            comma = max(COMMAS, key=segmenter.count)
+            opening, *rest = segmenter.tokens(tail)
+            words = [*segmenter.tokens(_CLOSING.sub("", head)), comma]
+            return segmenter.join([*words, segmenter.form(segmenter.fold(opening)), *rest])
+
+        source, target = map(join, self._segmenters, first, second)
         return source, target
 
     def _phrase(self, pair: Pair, rng: random.Random) -> WordLink:

@@ -49,6 +49,8 @@ class NetworkConfig(Section):
     """Transformer only."""
     decoder_layers: Annotated[int, Field(ge=1, le=48)] = 2
     """Transformer only."""
+    lexical_bias: bool = False
+    """An aligner's table adds to the logits. The recipe turns it on; CTranslate2 needs it off."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.2
     """The share of activations dropped in training."""
 
@@ -93,7 +95,7 @@ class TrainingConfig(Section):
     average: PositiveInt = 3
     """The mean of this many last checkpoints is kept if it validates best."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` is mixed bfloat16 on GPUs that support it, else float32."""
+    """`auto` is mixed bfloat16 where a GPU, or for a Transformer the CPU, is faster in it."""
     checkpoint_seconds: NonNegativeFloat = 60
     """Time between checkpoints."""
     init_from: Path | None = None
@@ -199,6 +201,8 @@ class Config(Section):
                 "the recipe needs one shared transformer as its `network`; "
                 "for another, set `method: supervised`"
             )
+        if self.network.lexical_bias and not self.uses_recipe:
+            raise ValueError("`network.lexical_bias` is for the recipe's shared transformer")
         if self.training.optimiser == "muon" and self.network.kind != "transformer":
             raise ValueError("`training.optimiser: muon` needs `network.kind: transformer`")
         for share in ("pretrain_share", "teacher_share"):

@@ -10,6 +10,7 @@ from scipy import sparse
 from tfpivot.config import NetworkConfig
 from tfpivot.decoding.interface import StepDecoder
 from tfpivot.networks.layers import TokenTable, seed_input, token_input, value
+from tfpivot.networks.losses import token_losses
 
 
 class Network(keras.Model):
@@ -41,6 +42,18 @@ class Network(keras.Model):
         settings: NetworkConfig, source_size: int, target_size: int
     ) -> tuple[keras.Model, keras.Model, TokenTable]:
         raise NotImplementedError
+
+    def token_losses(
+        self,
+        source: tf.Tensor,
+        target: tf.Tensor,
+        seed: tf.Tensor,
+        training: bool,
+        smoothing: float,
+    ) -> tf.Tensor:
+        """Cross-entropy of each token of `target` after its tag, [batch, time]."""
+        states = self([source, target[:, :-1], seed], training=training)
+        return token_losses(states, self.output_vectors(), target[:, 1:], smoothing)
 
     def step_decoder(self) -> StepDecoder:
         raise NotImplementedError

@@ -5,6 +5,7 @@ import keras
 from tfpivot.config import NetworkConfig
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies
+from tfpivot.networks.lexical import LexicalTransformer
 from tfpivot.networks.lstm import Lstm
 from tfpivot.networks.network import Network
 from tfpivot.networks.rnnsearch import RnnSearch
@@ -18,7 +19,8 @@ def build_networks(
 ) -> dict[Direction, Network]:
     def build(direction: Direction, name: str) -> Network:
         source, target = (vocabularies[language].size for language in direction)
-        return KINDS[settings.kind](settings, source, target, name=name)
+        kind = LexicalTransformer if settings.lexical_bias else KINDS[settings.kind]
+        return kind(settings, source, target, name=name)
 
     if settings.shared:
         return dict.fromkeys(directions, build(directions[0], "shared"))

@@ -60,9 +60,7 @@ class Lexicons:
     def _glosser(self, direction: Direction) -> Glosser:
         source, target = (self.side(language).segmenter for language in direction)
         known = known_phrases(source, target, self._corpus.dictionary.pairs(direction))
-        induced = any(
-            link.induced and {*link.languages} == {*direction} for link in self._plan.links
-        )
+        induced = self._plan.is_induced(direction)
         order = (
             WordOrder(self.side(direction[0]), self.side(direction[1]), self.lexicon)
             if induced

@@ -24,11 +24,14 @@ class Maker:
         trained = method.config.training.init_from
         self._glossing = 0.0 if trained else method.config.recipe.word_by_word_share
 
+    def translates(self, progress: float) -> bool:
+        return progress >= self._glossing
+
     def sources(
         self, texts: list[str], route: Route, progress: float, rng: random.Random
     ) -> list[str]:
         for step in pairwise(route):
-            made = self._translations(texts, step, progress) if progress >= self._glossing else {}
+            made = self._translations(texts, step, progress) if self.translates(progress) else {}
             rest = [text for n, text in enumerate(texts) if n not in made]
             glosses = iter(self._lexicons.glosser(step).noisy(rest, rng))
             texts = [made.get(n) or next(glosses) for n in range(len(texts))]
@@ -43,7 +46,15 @@ class Maker:
             for n in np.flatnonzero(has_usual_length(texts, made)).tolist()
             if not stammers(texts[n], made[n]) and not glosser.loses_something(texts[n], made[n])
         ]
-        fit.sort(key=lambda n: glosser.missing_words(texts[n], made[n]) / len(texts[n]) ** 0.5)
+        back = self._lexicons.glosser((step[1], step[0]))
+
+        def strays(n: int) -> float:
+            """By the words that it drops and those that it invents."""
+            text, translation = texts[n], made[n]
+            words = glosser.missing_words(text, translation) + back.missing_words(translation, text)
+            return words / len(text) ** 0.5
+
+        fit.sort(key=strays)
         glossed = np.interp(progress, [self._glossing, 1], [FIRST_GLOSSED, LAST_GLOSSED])
         glossed /= 1 + self._method.corpus.parallel.count(step) / HALVING_PAIRS
         return {n: made[n] for n in fit[: round(len(texts) * (1 - glossed))]}

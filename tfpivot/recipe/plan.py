@@ -18,6 +18,7 @@ MAKES_SOURCES, HELPS, MOST_HELP = 0.6, 0.3, 0.5
 TRUST = {"true": 1.0, "implied": 1.0, "dictionary": 0.5, "back-translated": 0.5, "bridged": 0.5}
 # These rework the other sources' pairs, and take a fixed share of a wanted direction.
 REWORKED = {"planted": 0.08, "fragments": 0.06}
+JOINED = 0.2  # of a direction that has made pairs only
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Use:
             "dictionary": f"{self.size:,} dictionary entries, alone and inside sentences",
             "back-translated": f"{self.size:,} sentences of {target}, translated {way}",
             "bridged": f"{self.size:,} {self.third}–{target} pairs, translated {way}",
+            "joined": "two pairs made into one, for sentences longer than the text has",
             "planted": "pairs with a slot or a made-up name planted in them",
             "fragments": f"single words, phrases and headings cut from {source}–{target} pairs",
         }[self.kind]
@@ -59,6 +61,9 @@ class Plan:
     @property
     def languages(self) -> list[str]:
         return sorted({language for direction in self.directions for language in direction})
+
+    def is_induced(self, direction: Direction) -> bool:
+        return any(link.induced and {*link.languages} == {*direction} for link in self.links)
 
     def lines(self) -> list[str]:
         lines = [
@@ -122,6 +127,8 @@ def make_plan(config: Config, corpus: Corpus) -> Plan:
         ]
         if direction in wanted:
             uses += [Use(kind, direction, 0, (), share) for kind, share in REWORKED.items()]
+            if all(use.route for use in own if use.kind != "dictionary"):
+                uses.append(Use("joined", direction, 0, (), JOINED))
     total = sum(use.weight for use in uses)
     uses = [replace(use, weight=use.weight / total) for use in uses]
     trained = {frozenset(use.direction) for use in uses}

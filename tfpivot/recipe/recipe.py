@@ -7,6 +7,7 @@ from functools import cache
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction
 from tfpivot.data.records import Records
+from tfpivot.decoding.learning import learn_limits
 from tfpivot.files import write_text
 from tfpivot.recipe.insights import lexicon_insights
 from tfpivot.recipe.judge import Judge
@@ -17,10 +18,12 @@ from tfpivot.recipe.plan import evidence, make_plan
 from tfpivot.recipe.sources import SOURCES, Reworked, Source
 from tfpivot.recipe.start import token_links
 from tfpivot.training.likelihood import Likelihood
-from tfpivot.training.method import Insights, Job, Method
+from tfpivot.training.method import Insights, Job, Method, fixed_sample
 from tfpivot.training.stage import Stage
 
 log = logging.getLogger(__name__)
+
+LIMIT_PAIRS = 1000
 
 
 class Recipe(Method):
@@ -49,14 +52,18 @@ class Recipe(Method):
 
     def start(self) -> None:
         vocabulary = self.job.vocabularies[self.plan.languages[0]]
-        links = sum(
+        found = [
             token_links(link, self.corpus, self.lexicons, vocabulary) for link in self.plan.links
-        )
-        self.network.start_from_links(links, self.config.seed)
+        ]
+        self.network.start_from_links(sum(one.mutual() for one in found), self.config.seed)
+        if self.config.network.lexical_bias:
+            self.network.head.fill(sum(one.chances() for one in found))
 
     def stages(self) -> list[Stage]:
         write_text(self.job.folder.plan, json.dumps(self.plan.as_json(), indent=2) + "\n")
         log.info("The plan:\n%s", "\n".join(self.plan.lines()))
+        for direction in self.plan.directions:
+            self._learn_limits(direction)
         mixture = Mixture(self.sources, self.config, self.job.vocabularies)
         objectives = {
             "cross_entropy": Likelihood(self.network, self.config.training.label_smoothing)
@@ -82,6 +89,13 @@ class Recipe(Method):
             s for s in self.sources if s.use.direction == direction and not isinstance(s, Reworked)
         ]
         return max(own, key=lambda s: s.use.size if s.use.route else 20 * s.use.size)
+
+    def _learn_limits(self, direction: Direction) -> None:
+        pairs = fixed_sample(self.corpus.parallel.pairs(direction), LIMIT_PAIRS)
+        if len(pairs) == LIMIT_PAIRS:
+            vocabulary = self.job.vocabularies[direction[1]]
+            sides = map(vocabulary.ids, zip(*pairs, strict=True))
+            self.generator.values[direction] = learn_limits(*sides, vocabulary)
 
     def _stored(self, kind: str, direction: Direction) -> Records:
         if kind == "text":

@@ -1,21 +1,64 @@
 """Sizes that follow from the data and the budget, where the user has set none. No TensorFlow."""
 
+import math
 from typing import Any
 
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus
+from tfpivot.recipe.plan import Plan, evidence, make_plan
+
+TOKENS_A_MINUTE = 1_200_000  # of the smallest network, on two cores
+# The least minutes, the least distinct tokens, the width and the batch's tokens.
+SCALES = [
+    (0, 0, 128, 1400),
+    (12, 400_000, 160, 2100),
+    (30, 800_000, 192, 2800),
+    (150, 3_000_000, 256, 2800),
+]
+BYTES_A_TOKEN = 3.5
+SHAPE = {"network.width", "network.hidden", "network.heads"}
 
 
 def sized(config: Config, corpus: Corpus) -> Config:
-    if not config.uses_recipe or config.preset != "cpu":
+    if not config.uses_recipe:
         return config
+    plan = make_plan(config, corpus)
+    sizes: dict[str, Any] = {"network.lexical_bias": True}
+    if config.preset == "cpu":
+        sizes |= _sizes(config, evidence(config, corpus), plan)
+    changed = config.model_dump(include={"network", "vocabulary"}, exclude_defaults=True)
+    fixed = config.given | {f"{name}.{key}" for name, keys in changed.items() for key in keys}
+    if fixed & SHAPE:
+        fixed |= SHAPE
     config = config.model_copy(deep=True)
-    for name, value in _sizes(config, corpus).items():
-        if name not in config.given:
-            section, key = name.split(".")
-            setattr(getattr(config, section), key, value)
+    for name in sizes.keys() - fixed:
+        section, key = name.split(".")
+        setattr(getattr(config, section), key, sizes[name])
     return config
 
 
-def _sizes(config: Config, corpus: Corpus) -> dict[str, Any]:
-    return {"network.dropout": 0.1}
+def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
+    training = config.training
+    minutes = min(
+        training.max_minutes or math.inf,
+        (training.max_steps or math.inf) * training.batch_tokens / TOKENS_A_MINUTE,
+    )
+    texts = [corpus.training_text(language) for language in plan.languages]
+    tokens = sum(len(text.encode()) for some in texts for text in some) / BYTES_A_TOKEN
+    _, _, width, batch = max(s for s in SCALES if s[0] <= minutes and s[1] <= tokens)
+
+    # True pairs are the same at every pass, and are learned by heart. Made ones are not.
+    pairs = (
+        min(minutes, 600) * TOKENS_A_MINUTE * SCALES[0][2] / width / (tokens / sum(map(len, texts)))
+    )
+    true = [use for use in plan.uses if use.kind == "true" and use.direction in config.directions]
+    share = sum(use.weight for use in true)
+    passes = pairs * share / sum(use.size for use in true) if share > 0.2 else 1
+    return {
+        "vocabulary.size": min(5000, max(1000, 100 * round(0.055 * math.sqrt(tokens)))),
+        "network.width": width,
+        "network.hidden": 3 * width,
+        "network.dropout": round(min(0.3, max(0.1, 0.1 * math.log2(passes / 3))), 2),
+        "training.batch_tokens": training.batch_tokens if training.max_steps else batch,
+        "training.max_epochs": 60 if share > 0.5 else 150,
+    }

@@ -44,7 +44,13 @@ class Made(Source):
         rows = records.pairs(start, count)
         known = [real if use.route[0] == target else other for other, real in rows]
         made = self.recipe.maker.sources(known, use.route, this.progress, rng)
-        return [(source, real) for source, (_, real) in zip(made, rows, strict=True)]
+        pairs = [(source, real) for source, (_, real) in zip(made, rows, strict=True)]
+        if self.recipe.plan.is_induced(use.direction) and self.recipe.maker.translates(
+            this.progress
+        ):
+            trim = self.recipe.lexicons.trimmer(use.direction).trim
+            pairs = [(source, trim(source, real)) for source, real in pairs]
+        return pairs
 
 
 class Reworked(Source):
@@ -55,6 +61,7 @@ class Reworked(Source):
         pairs = self.recipe.carrier(self.use.direction).pairs(
             rng.randrange(2**30), count, this, rng
         )
+        self.carriers = pairs
         return [self.reworked(pair, rng) for pair in pairs]
 
     def reworked(self, pair: Pair, rng: random.Random) -> Pair:
@@ -98,6 +105,13 @@ class Fragments(Reworked):
         return self.aligner.fragment(pair, rng)
 
 
+class Joined(Reworked):
+    """Without these, a language with terse captions never says all that it is given."""
+
+    def reworked(self, pair: Pair, rng: random.Random) -> Pair:
+        return self.aligner.joined(pair, rng.choice(self.carriers))
+
+
 class Entries(Reworked):
     """The dictionary's words alone and inside sentences, since the text may never use them."""
 
@@ -118,4 +132,5 @@ SOURCES: dict[str, type[Source]] = {
     "bridged": Made,
     "planted": Planted,
     "fragments": Fragments,
+    "joined": Joined,
 }

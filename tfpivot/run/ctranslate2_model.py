@@ -88,7 +88,7 @@ def _check_exportable(folder: RunFolder, config: Config) -> None:
                 f"{folder.config}: CTranslate2 needs `{key}: {needed}`, and this run has {kind}. "
                 "Export it with --format savedmodel, or train a new run with that setting"
             )
-    if getattr(config.network, "lexical_bias", False):
+    if config.network.lexical_bias:
         raise UserError(
             f"{folder.config}: CTranslate2 cannot express this run's lexical bias. Export it with "
             "--format savedmodel, or train with `network.lexical_bias: false`"

@@ -3,7 +3,6 @@
 import tensorflow as tf
 
 from tfpivot.data.examples import Batch
-from tfpivot.networks.losses import token_losses
 from tfpivot.networks.network import Network
 from tfpivot.training.objective import Measures, Objective, Pass
 
@@ -23,6 +22,5 @@ class Likelihood(Objective):
         return {"loss": total / tf.cast(self.target_tokens(batch), tf.float32)}
 
     def sentence_losses(self, source: tf.Tensor, target: tf.Tensor, this: Pass) -> tf.Tensor:
-        states = self.network([source, target[:, :-1], this.seed], training=this.training)
-        losses = token_losses(states, self.network.output_vectors(), target[:, 1:], self.smoothing)
+        losses = self.network.token_losses(source, target, this.seed, this.training, self.smoothing)
         return tf.reduce_sum(losses, 1)

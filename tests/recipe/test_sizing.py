@@ -1,0 +1,32 @@
+from tfpivot.config import Config
+from tfpivot.corpus.contents import Bitexts, Corpus
+from tfpivot.recipe.making import has_usual_length, stammers
+from tfpivot.recipe.sizing import sized
+
+
+def sizes(pairs, **settings):
+    corpus = Corpus(parallel=Bitexts({("a", "b"): [("word " * 20, "term " * 20)] * pairs}))
+    config = Config.model_validate({"directions": [("a", "b")], "data": {}} | settings)
+    return sized(config, corpus)
+
+
+def test_a_network_grows_with_both_the_data_and_the_budget():
+    large, brief, scarce = sizes(30_000), sizes(30_000, training={"max_minutes": 3}), sizes(2000)
+    assert large.network.width > brief.network.width == scarce.network.width
+    assert scarce.network.dropout > brief.network.dropout
+    assert scarce.vocabulary.size < large.vocabulary.size
+
+
+def test_what_the_user_sets_stays():
+    network = {"heads": 64, "dropout": 0.2, "lexical_bias": False}
+    config = sizes(30_000, network=network, training={"batch_tokens": 1400})
+    assert network.items() <= config.network.model_dump().items()
+    assert config.network.width == 128 and config.training.batch_tokens == 1400
+
+
+def test_translations_that_loop_or_break_off_are_filtered():
+    text = "one two three four five six"
+    made = ["a b c d e f", "a b a b e f g", "a b c d e", "a b a b a b", "a"]
+    usual = has_usual_length([text] * len(made), made)
+    kept = [fit and not stammers(text, one) for fit, one in zip(usual, made, strict=True)]
+    assert kept == [True, True, True, False, False]

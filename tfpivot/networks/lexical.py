@@ -1,0 +1,159 @@
+"""A Transformer that is told what a word aligner knows (after Arthur, Neubig and Nakamura 2016).
+
+One more attention head looks at the source, and the likely translations of the tokens that it
+attends to get higher logits. A sentence has only a few candidates, so this costs little.
+"""
+
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy import sparse
+
+from tfpivot.data.tokens import END, PAD
+from tfpivot.decoding.interface import Stepped, Tensors
+from tfpivot.networks.layers import padding_bias, project, value
+from tfpivot.networks.losses import token_losses
+from tfpivot.networks.transformer import Transformer
+from tfpivot.networks.transformer_steps import TransformerSteps
+
+TRANSLATIONS, CANDIDATES = 12, 128  # of a token, and of a sentence
+HEAD_DEPTH = 64
+FLOOR = 0.002  # the chance of a token that is no candidate
+FIRST_RESERVE = 0.5  # the gate starts at three quarters
+ROUNDING = 0.1  # by so much a log-probability may pass zero in bfloat16
+COPYING = 0.3  # the chance that a token stands for itself, if it has no other translation
+
+
+class LexicalHead(keras.layers.Layer):
+    def __init__(self, size: int, width: int, **kwargs: Any) -> None:
+        super().__init__(autocast=False, dtype="float32", **kwargs)
+        self.size, self.width = size, width
+        self.build(None)
+
+    def build(self, input_shape: None) -> None:
+        small = keras.initializers.RandomNormal(stddev=(2 * self.width) ** -0.5)
+        self.query, self.key = (
+            self.add_weight(shape=(self.width, HEAD_DEPTH), initializer=small, name=name)
+            for name in ("query", "key")
+        )
+        self.gate = self.add_weight(shape=(self.width,), initializer="zeros", name="gate")
+        # Token numbers as floats, like every other weight of a checkpoint.
+        self.translations, self.chances = (
+            self.add_weight(
+                shape=(self.size, TRANSLATIONS), initializer="zeros", name=name, trainable=False
+            )
+            for name in ("translations", "chances")
+        )
+
+    def fill(self, table: sparse.csr_matrix) -> None:
+        """`table` holds the chance of each token's translations."""
+        untranslated = 1 - np.minimum(np.asarray(table.sum(1))[:, 0], 0.9)
+        table = (table + sparse.diags(COPYING * untranslated)).tocsr()
+        tokens, chances = np.zeros((2, self.size, TRANSLATIONS), np.float32)
+        for token in range(END, self.size):
+            row = slice(*table.indptr[token : token + 2])
+            best = np.argsort(-table.data[row], kind="stable")[:TRANSLATIONS]
+            tokens[token, : len(best)] = table.indices[row][best]
+            chances[token, : len(best)] = table.data[row][best]
+        self.translations.assign(tokens)
+        self.chances.assign(chances)
+
+
+class _Head:
+    """The head's arithmetic, for training and for the search."""
+
+    def __init__(self, layer: LexicalHead) -> None:
+        self._size, self._count = layer.size, min(CANDIDATES, layer.size)
+        self._translations = tf.cast(value(layer.translations), tf.int32)
+        self._chances = value(layer.chances) / FLOOR
+        self._query, self._key = value(layer.query) * HEAD_DEPTH**-0.5, value(layer.key)
+        self._gate = value(layer.gate)[:, None]
+
+    def memory(self, source: tf.Tensor, encoded: tf.Tensor) -> Tensors:
+        tokens, chances = tf.gather(self._translations, source), tf.gather(self._chances, source)
+        sentences, length = tf.unstack(tf.shape(source))
+        places = tokens + (tf.range(sentences) * self._size)[:, None, None]
+        totals = tf.math.unsorted_segment_sum(chances, places, sentences * self._size)
+        candidates = tf.math.top_k(tf.reshape(totals, [-1, self._size]), self._count).indices
+        # Each translation's place among the candidates; one that is none has -1, and is dropped.
+        own = candidates + (tf.range(sentences) * self._size)[:, None]
+        ranks = tf.broadcast_to(tf.range(1, self._count + 1), tf.shape(own))
+        rank = tf.gather(tf.math.unsorted_segment_sum(ranks, own, sentences * self._size), places)
+        cells = tf.reshape(tf.range(sentences * length) * self._count, [sentences, length, 1])
+        spread = tf.math.unsorted_segment_sum(
+            chances, tf.where(rank > 0, cells + rank - 1, -1), sentences * length * self._count
+        )
+        keys = project(tf.cast(encoded, tf.float32), self._key)
+        spread = tf.reshape(spread, [sentences, length, self._count])
+        return [candidates, spread, keys, padding_bias(source)[:, None]]
+
+    def bonuses(self, states: tf.Tensor, memory: Tensors) -> tf.Tensor:
+        """What each candidate's logit gains, [sentences, states, candidates]."""
+        _, chances, keys, padding = memory
+        scores = tf.matmul(project(states, self._query), keys, transpose_b=True) + padding
+        trust = 2 * tf.sigmoid(project(states, self._gate) - FIRST_RESERVE)
+        return trust * tf.math.log(1 + tf.matmul(tf.nn.softmax(scores), chances))
+
+
+class LexicalTransformer(Transformer):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.head = LexicalHead(self.target_size, self.settings.width, name="lexical")
+
+    def token_losses(
+        self,
+        source: tf.Tensor,
+        target: tf.Tensor,
+        seed: tf.Tensor,
+        training: bool,
+        smoothing: float,
+    ) -> tf.Tensor:
+        """The plain loss, corrected for the candidates: only they change the softmax's sum."""
+        encoded = self.encoder([source, seed], training=training)
+        states = self.decoder([encoded, source, target[:, :-1], seed], training=training)
+        vectors, labels, head = self.output_vectors(), target[:, 1:], _Head(self.head)
+        plain = token_losses(states, vectors, labels)
+        states, memory = tf.cast(states, tf.float32), head.memory(source, encoded)
+        bonuses, candidates = head.bonuses(states, memory), memory[0]
+        label_logits = tf.reduce_sum(states * tf.gather(vectors, labels), 2)
+        logits = tf.matmul(states, tf.gather(vectors, candidates), transpose_b=True)
+        chances = tf.exp(tf.minimum(logits - (plain + label_logits)[..., None], ROUNDING))
+        growth = tf.math.log(1 + tf.reduce_sum(chances * (tf.exp(bonuses) - 1), 2))
+        is_label = tf.cast(candidates[:, None] == labels[..., None], tf.float32)
+        own = tf.reduce_sum(bonuses * is_label, 2)
+        mean_logits = project(states, tf.reduce_mean(vectors, 0)[:, None])[..., 0]
+        mean_logits += tf.reduce_sum(bonuses, 2) / self.target_size
+        losses = plain + growth - own + smoothing * (label_logits + own - mean_logits)
+        return tf.where(labels != PAD, losses, 0.0)
+
+    def step_decoder(self) -> "LexicalSteps":
+        return LexicalSteps(self)
+
+
+class LexicalSteps(TransformerSteps):
+    def __init__(self, network: LexicalTransformer) -> None:
+        super().__init__(network)
+        self._head, self._size = _Head(network.head), network.target_size
+        gain = value(network.decoder.get_layer("decoder_norm").gain)
+        self._to_states = gain * network.settings.width**0.5
+
+    def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
+        memory, cache = super().start(source)
+        return memory + self._head.memory(source, self._encode(source)), cache
+
+    def step(
+        self, tokens: tf.Tensor, position: tf.Tensor, memory: Tensors, cache: Tensors
+    ) -> Stepped:
+        states, cache = super().step(tokens, position, memory, cache)[:2]
+        candidates = memory[-4]
+        by_sentence = tf.reshape(
+            states * self._to_states, [tf.shape(candidates)[0], -1, self._width]
+        )
+        bonuses = self._head.bonuses(by_sentence, memory[-4:])
+        rows = tf.reshape(tf.range(tf.size(tokens)) * self._size, [tf.shape(candidates)[0], -1, 1])
+        bias = tf.math.unsorted_segment_sum(
+            bonuses, rows + candidates[:, None], tf.size(tokens) * self._size
+        )
+        return Stepped(states, cache, tf.reshape(bias, [-1, self._size]))
