@@ -121,6 +121,11 @@ def test_a_fourth_language(world, few_pairs, control):
     assert share_right(method, RARE) > share_right(control, RARE) + 0.5
 
 
+def test_directions_with_no_pairs_of_their_own_are_learned_through_a_third_language(world):
+    parallel = [world.pairs([code, "en"], meanings(200, seed=code)) for code in ("xx", "yy")]
+    assert share_right(world.train(["xx", "yy"], parallel=parallel)) > 0.7
+
+
 @pytest.mark.parametrize("right_pictures", [True, False])
 def test_pictures_link_z_to_x_and_pairs_x_to_y(world, right_pictures):
     chosen = meanings(480)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.toys import assert_same_weights, fit, toy_config, write_rows
 from tfpivot.config import Config
+from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.demo import SETTINGS
 from tfpivot.demo_world import draw_world
 from tfpivot.scoring.metrics import paper_bleu
@@ -26,16 +27,22 @@ def test_it_learns_a_generated_language_only_from_the_right_pictures(tmp_path, s
 
 
 @pytest.mark.parametrize("method", ["grounded", "image_pivot"])
-def test_zero_resource_weights_do_not_depend_on_test_or_dev_references(tmp_path, method):
+def test_nothing_learned_without_pairs_depends_on_test_or_dev_text(tmp_path, method):
     config = toy_config(method, tmp_path, 12, training={"validations": 6})
     test = config.data.test[0]
     config.data.dev = [test]
-    fit(config, tmp_path / "first")
+    first = fit(config, tmp_path / "first").method.job.folder
     rows = [line.split("\t") for line in Path(test.path).read_text("utf-8").splitlines()]
-    # Other sentences of the same set, so the same ones are kept out of training.
-    write_rows(Path(test.path), zip([a for a, _ in rows], [b for _, b in rows[::-1]], strict=True))
-    fit(config, tmp_path / "second")
-    assert_same_weights(tmp_path / "first", tmp_path / "second")
+    # Wrong translations, and new words and letters: common enough for any vocabulary or lexicon.
+    wrong = zip([a for a, _ in rows], [b for _, b in rows[::-1]], strict=True)
+    new = [(f"Žwąq {a}", f"Œfßø {b}") for a, b in rows * 5]
+    write_rows(Path(test.path), [*wrong, *new])
+    second = fit(config, tmp_path / "second").method.job.folder
+    assert_same_weights(first.path, second.path)
+    pieces = [Vocabularies.from_json(run.vocabulary.read_text("utf-8")) for run in (first, second)]
+    assert all(pieces[0][code].pieces() == pieces[1][code].pieces() for code in ("xx", "en"))
+    if method == "grounded":
+        assert first.lexicon_cache.read_bytes() == second.lexicon_cache.read_bytes()
 
 
 def test_known_words_win_and_true_pairs_are_mixed_in(tmp_path):
