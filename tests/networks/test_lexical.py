@@ -49,12 +49,11 @@ def test_the_loss_is_the_cross_entropy_of_the_searchs_logits(candidates, monkeyp
         )
 
 
-def test_only_the_sources_tokens_and_their_translations_gain():
+def test_only_translations_of_the_sources_tokens_gain():
     table = np.zeros((SIZE, SIZE))
     table[9, 21] = table[5, 22] = 0.9
     gains = (step_logits(network_with(table)) - step_logits(network_with(0 * table)))[1, 0].numpy()
-    assert gains[21] > 2 and gains[9] < 0  # a token with no translation is likelier copied
-    assert set(np.flatnonzero(np.abs(gains) > 1e-4)) == {9, 21}
+    assert gains[21] > 2 and np.flatnonzero(np.abs(gains) > 1e-4).tolist() == [21]
 
 
 @pytest.mark.skipif(not cpu_has_bfloat16(), reason="this CPU has no bfloat16 instructions")

@@ -23,7 +23,6 @@ HEAD_DEPTH = 64
 FLOOR = 0.002  # the chance of a token that is no candidate
 FIRST_RESERVE = 0.5  # the gate starts at three quarters
 ROUNDING = 0.1  # by so much a log-probability may pass zero in bfloat16
-COPYING = 0.3  # the chance that a token stands for itself, if it has no other translation
 
 
 class LexicalHead(keras.layers.Layer):
@@ -49,8 +48,6 @@ class LexicalHead(keras.layers.Layer):
 
     def fill(self, table: sparse.csr_matrix) -> None:
         """`table` holds the chance of each token's translations."""
-        untranslated = 1 - np.minimum(np.asarray(table.sum(1))[:, 0], 0.9)
-        table = (table + sparse.diags(COPYING * untranslated)).tocsr()
         tokens, chances = np.zeros((2, self.size, TRANSLATIONS), np.float32)
         for token in range(END, self.size):
             row = slice(*table.indptr[token : token + 2])

@@ -8,7 +8,6 @@ import numpy as np
 
 from tfpivot.alignment.glosser import Glosser
 from tfpivot.alignment.lexicon import Entries, Lexicon, Side, known_phrases, learn_lexicon
-from tfpivot.alignment.mining import MinedPair, mine_pairs
 from tfpivot.alignment.paired_lexicon import entries_from_pairs
 from tfpivot.alignment.planting import WordAligner
 from tfpivot.alignment.profiles import whitened
@@ -19,6 +18,7 @@ from tfpivot.corpus.contents import Direction
 from tfpivot.data.examples import NO_PICTURE
 from tfpivot.files import write_text
 from tfpivot.recipe.plan import Plan
+from tfpivot.text.profile import Profile
 from tfpivot.training.method import Method, fixed_sample
 
 log = logging.getLogger(__name__)
@@ -54,8 +54,9 @@ class Lexicons:
             write_text(stored, lexicon.to_json())
         return lexicon
 
-    def mined(self, direction: Direction) -> list[MinedPair]:
-        return mine_pairs((self.side(direction[0]), self.side(direction[1])), self.lexicon)
+    def share_a_script(self, direction: Direction) -> bool:
+        """Between two scripts, a name is respelt and not copied."""
+        return len({Profile.learn(self.side(one).texts[:1000]).script for one in direction}) == 1
 
     def _glosser(self, direction: Direction) -> Glosser:
         source, target = (self.side(language).segmenter for language in direction)

@@ -16,7 +16,7 @@ from tfpivot.recipe.making import Maker
 from tfpivot.recipe.mixture import Mixture
 from tfpivot.recipe.plan import evidence, make_plan
 from tfpivot.recipe.sources import SOURCES, Reworked, Source
-from tfpivot.recipe.start import token_links
+from tfpivot.recipe.start import start_network
 from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.method import Insights, Job, Method, fixed_sample
 from tfpivot.training.stage import Stage
@@ -51,13 +51,7 @@ class Recipe(Method):
         return self.plan.directions
 
     def start(self) -> None:
-        vocabulary = self.job.vocabularies[self.plan.languages[0]]
-        found = [
-            token_links(link, self.corpus, self.lexicons, vocabulary) for link in self.plan.links
-        ]
-        self.network.start_from_links(sum(one.mutual() for one in found), self.config.seed)
-        if self.config.network.lexical_bias:
-            self.network.head.fill(sum(one.chances() for one in found))
+        start_network(self.network, self.plan.links, self, self.lexicons)
 
     def stages(self) -> list[Stage]:
         write_text(self.job.folder.plan, json.dumps(self.plan.as_json(), indent=2) + "\n")

@@ -87,17 +87,10 @@ class Planted(Reworked):
 
     @cached_property
     def _name_stock(self) -> list[str]:
-        """Words in letters of both languages. Between two scripts, names are respelt."""
-        sides = map(self.recipe.lexicons.side, self.use.direction)
-        words = [sorted({u for t in s.texts[:2000] for u in s.segmenter.units(t)}) for s in sides]
-        letters = set("".join(words[0])) & set("".join(words[1]))
-        stock = [
-            [w for w in some if len(w) > 3 and w.isalpha() and set(w) <= letters] for some in words
-        ]
-        shared = all(
-            len(some) > len(all_words) / 10 for some, all_words in zip(stock, words, strict=True)
-        )
-        return stock[0] + stock[1] if shared else []
+        lexicons, direction = self.recipe.lexicons, self.use.direction
+        sides = map(lexicons.side, direction) if lexicons.share_a_script(direction) else ()
+        words = {u for side in sides for t in side.texts[:2000] for u in side.segmenter.units(t)}
+        return sorted(word for word in words if len(word) > 3 and word.isalpha())
 
 
 class Fragments(Reworked):
