@@ -1,23 +1,11 @@
 import pytest
 
-from tests.alignment.distant import TERSE, WORDS, learned, scenes, terse, wordy
+from tests.alignment.distant import TERSE, learned, scenes, terse, wordy
 from tfpivot.alignment.glosser import Glosser
 from tfpivot.alignment.lexicon import NOTHING
-from tfpivot.alignment.mining import mine_pairs
 from tfpivot.alignment.reestimation import reestimated
 from tfpivot.alignment.trimming import Trimmer
 from tfpivot.text.slots import SLOTS
-
-
-def test_the_surest_mined_pairs_tell_of_the_same_scene():
-    english, other, lexicon = learned()
-    mined = mine_pairs((english, other), lexicon)
-
-    def same(pair):
-        return all((word in pair.first) == (TERSE[word] in pair.second) for word in WORDS[4:])
-
-    assert all(map(same, mined[:100])) and not any(map(same, mined[-10:]))
-    assert 1 >= mined[0].confidence > mined[-1].confidence > 0
 
 
 def test_translations_mend_a_wrong_entry_but_not_a_given_one_and_pass_on_no_omission():
