@@ -54,7 +54,7 @@ class PictureCheck:
         picture_of = {caption.text: caption.image for caption in held_out}
         rows = [row for row in zip(sources, translations, strict=True) if row[0] in picture_of]
         taught = (_pictured(self._corpus.captions, language) for language in direction)
-        if min(map(len, [rows, real, *taught])) < FEWEST_CAPTIONS:
+        if min(len(rows), len(real), *map(len, taught)) < FEWEST_CAPTIONS:
             return None
         originals = [Caption(picture_of[text], text) for text, _ in rows]
         translated = [Caption(picture_of[text], translation) for text, translation in rows]

@@ -87,7 +87,7 @@ def without_references(
     if not faults:
         return UNMEASURED if picture_match is None else KEEPS_THE_SUBJECT
     advice = (
-        "Do not rely on them, even where they read well. More data, a dictionary or longer "
+        "Do not rely on this model, even where it reads well. More data, a dictionary or longer "
         "training may help. There is no parallel test set, so this is an estimate."
     )
     return Verdict("bad", "Probably poor", " ".join([*faults, advice, _TO_MEASURE]))
