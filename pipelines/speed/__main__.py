@@ -62,7 +62,10 @@ def main() -> None:
         if not importlib.util.find_spec(peers[part]):
             raise UserError(f"{peers[part]} is not installed; run: pip install '.[benchmarks]'")
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    runtime.start_tensorflow_for_small_ops()
+    if parts == ["training"]:
+        runtime.start_tensorflow_for_training()
+    else:
+        runtime.start_tensorflow_for_small_ops()
 
     header = ["", "tfpivot", "peer", "ratio"]
     if "decoding" in parts:

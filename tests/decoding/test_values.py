@@ -59,7 +59,7 @@ def tuned(words_written, pairs=FEWEST_PAIRS, reversible=True, **settings):
     """Tunes a search that copies so many of its source's six words, and pads with others."""
 
     def best(source, task):
-        count = tf.cast(words_written(Values(*tf.unstack(task.values))), tf.int32)
+        count = tf.cast(words_written(Values(task.values)), tf.int32)
         padded = tf.pad(source[:, :6], [[0, 0], [0, 20]], constant_values=END + 4)
         return Found(padded[:, None, :count], None, None, None)
 

@@ -1,6 +1,6 @@
 """What a network offers a search, and what a search gives back."""
 
-from collections import namedtuple
+from types import SimpleNamespace
 from typing import NamedTuple, Protocol
 
 import tensorflow as tf
@@ -9,8 +9,14 @@ from tfpivot.decoding.values import VECTOR_FIELDS
 
 Tensors = list[tf.Tensor]
 
-# `SearchValues` inside the graph: each is a float32 scalar.
-Values = namedtuple("Values", VECTOR_FIELDS)  # type: ignore[misc]
+
+class Values(SimpleNamespace):
+    """`SearchValues` inside the graph: each is a float32 scalar."""
+
+    def __init__(self, vector: tf.Tensor | list[float], **chosen: float) -> None:
+        numbers = tf.unstack(tf.convert_to_tensor(vector, tf.float32), len(VECTOR_FIELDS))
+        fixed = {name: tf.constant(float(number)) for name, number in chosen.items()}
+        super().__init__(**dict(zip(VECTOR_FIELDS, numbers, strict=True)) | fixed)
 
 
 class Stepped(NamedTuple):

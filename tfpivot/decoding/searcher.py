@@ -174,8 +174,4 @@ class Searcher:
         return tf.maximum(count, tf.cast(self._values(task).beam_size, tf.int32))
 
     def _values(self, task: Task) -> Values:
-        vector = tf.convert_to_tensor(task.values, tf.float32)
-        chosen = chosen_values(self.settings)
-        return Values(*tf.unstack(vector, len(VECTOR_FIELDS)))._replace(
-            **{name: tf.constant(float(number)) for name, number in chosen.items()}
-        )
+        return Values(task.values, **chosen_values(self.settings))

@@ -90,12 +90,10 @@ class Stepper(NamedTuple):
             )
             keep = tf.cast(tf.where(live.open)[:, 0], tf.int32)
             hypotheses = tf.reshape(keep[:, None] * width + tf.range(width), [-1])
-            live = Live(
-                live.position,
-                *take((live.newest, live.written), keep),
-                take(live.cache, hypotheses),
-                *take((live.kept, live.open), keep),
+            newest, written, own, still = take(
+                (live.newest, live.written, live.kept, live.open), keep
             )
+            live = Live(live.position, newest, written, take(live.cache, hypotheses), own, still)
             return *take((rows, sentences), keep), live, found
 
         return tf.while_loop(

@@ -56,9 +56,12 @@ class TransformerSteps:
             tf.concat([value(own.query) * scale, value(own.key), value(own.value)], 1) * norm,
             value(own.out),
             value(cross.query) * (scale * norm),
-            *map(value, (cross.key, cross.value, cross.out)),
+            value(cross.key),
+            value(cross.value),
+            value(cross.out),
             value(feed.up) * norm,
-            *map(value, (feed.bias, feed.down)),
+            value(feed.bias),
+            value(feed.down),
         )
 
     def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
