@@ -55,6 +55,7 @@ setup(
         "scikit-learn>=1.5",
         "scipy>=1.13",
         "sentencepiece>=0.2",
+        "threadpoolctl>=3.1",
         "tqdm>=4.66",
         "translate-toolkit>=3.20,<4",
     ],

@@ -41,7 +41,7 @@ class Tables:
             "directions": [list(direction)],
             "data": data,
             "preset": self.arguments.preset,
-            "vocabulary": {"kind": "words"},
+            "vocabulary": {"kind": "words", "size": 250_000},  # every word seen five times
             "network": {"kind": "lstm"},
             "decoding": {"length_penalty": 1.0},  # the same in every row
             "training": {"max_steps": steps * phases, "validations": 6} if steps else {},

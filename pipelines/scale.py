@@ -50,7 +50,7 @@ def write_pairs(path: Path, count: int) -> None:
 
 
 def train(pairs: Path, steps: int) -> dict[str, float]:
-    runtime.start_tensorflow_for_small_ops()
+    runtime.start_tensorflow_for_training()
     from tfpivot.run.runner import fitted
 
     data = {"parallel": [{"languages": DIRECTION, "path": pairs}]}

@@ -1,7 +1,8 @@
 """Time training beside an earlier checkout of this project, on the pairs of a config.
 
 Both train `method: supervised` on the first direction, with the sizes that this checkout chooses
-and otherwise their own defaults. Each is a process that trains only in its turn.
+and otherwise their own defaults. The lexical bias is off unless the config or `--set` turns it on,
+and then only here. Each is a process that trains only in its turn.
 """
 
 import argparse
@@ -47,7 +48,9 @@ def equal_settings(config: Config) -> dict[str, Any]:
 
 
 @contextmanager
-def training(checkout: Path, config: Path, run: Path) -> Iterator[subprocess.Popen]:
+def training(checkout: Path, settings: dict[str, Any], run: Path) -> Iterator[subprocess.Popen]:
+    config = run.with_suffix(".yaml")
+    config.write_text(yaml.safe_dump(settings), "utf-8")
     script = Path(__file__).with_name("training_in_turns.py")
     with subprocess.Popen(
         [sys.executable, "-B", "-P", script, config, run],
@@ -83,13 +86,15 @@ def main() -> None:
         parser.error("--steps and --repeats must be at least 1")
     if not (arguments.against / "tfpivot/api.py").is_file():
         raise UserError(f"{arguments.against} is no checkout of tfpivot; name its top folder")
-    settings = equal_settings(load_config(arguments.config, arguments.overrides))
+    config = load_config(arguments.config, arguments.overrides)
+    settings = equal_settings(config)
+    bias = {"network": settings["network"] | {"lexical_bias": config.network.lexical_bias}}
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        config, rivals = Path(folder, "config.yaml"), []
-        config.write_text(yaml.safe_dump(settings), "utf-8")
-        for name, checkout in (("this", THIS_CHECKOUT), ("earlier", arguments.against)):
-            rivals.append(stack.enter_context(training(checkout, config, Path(folder, name))))
+        rivals = []
+        for checkout, own in ((THIS_CHECKOUT, settings | bias), (arguments.against, settings)):
+            run = Path(folder, str(len(rivals)))
+            rivals.append(stack.enter_context(training(checkout, own, run)))
             tokens_a_second(rivals[-1], arguments.steps)  # the warm-up
         turns = [
             [tokens_a_second(rival, arguments.steps) for rival in rivals]

@@ -60,7 +60,8 @@ def compare_training(
 
     policy = Devices().dtype_policy(config)
     keras.config.set_dtype_policy(policy)
-    network = build_networks(config.network, vocabularies, [direction])[direction]
+    plain = config.network.model_copy(update={"lexical_bias": False})  # as PyTorch's is
+    network = build_networks(plain, vocabularies, [direction])[direction]
     theirs = PyTorchLoop(config, network.target_size, LEARNING_RATE, copies)
     theirs.train(WARM_UP_STEPS)
     ours = OurLoop(network, config, one_pass.repeat())
