@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from tfpivot import api
 from tfpivot.corpus.load import read_pairs
@@ -40,7 +41,7 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("--from", dest="source", required=True)
     parser.add_argument("--to", dest="target", required=True)
-    files = {"type": Path, "nargs": "+", "metavar": "FILE"}
+    files: dict[str, Any] = {"type": Path, "nargs": "+", "metavar": "FILE"}
     parser.add_argument("--pairs", required=True, help="pairs like the training text", **files)
     parser.add_argument("--other-domain", help="pairs of another kind", **files)
     parser.add_argument("--other-language", default=[], help="one sentence a line", **files)

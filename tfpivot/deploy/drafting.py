@@ -97,7 +97,7 @@ class Drafter:
     def __init__(self, parts: SharedParts, direction: Direction, glossary: Glossary | None) -> None:
         vocabularies = parts.vocabularies
         self._source, self._target = (vocabularies[language] for language in direction)
-        self._tags = [vocabularies.tag(language) for language in direction]
+        self._tags = vocabularies.tag(direction[0]), vocabularies.tag(direction[1])
         self._languages = [vocabularies.languages.index(language) for language in direction]
         self._search, self._inspector = parts.searches[direction], parts.inspector
         source_profile, target_profile = (parts.profiles[language] for language in direction)

@@ -32,14 +32,16 @@ def learn_thresholds(signals: Signals, pairs: Sequence[Pair]) -> Thresholds:
         return Thresholds()
     sources, targets = signals.source_length, signals.output_length
     if pairs:
-        sources, targets = np.float32([[len(text) for text in pair] for pair in pairs]).T
+        sources, targets = np.array([list(map(len, pair)) for pair in pairs], np.float32).T
     ratio = float(np.median(targets / np.maximum(sources, 1)))
     # The median of an absolute error is 0.67 standard deviations.
     length_spread = np.median(length_error(sources, targets, ratio)) / 0.67
     parts = (signals.confidence, signals.source_spelling, signals.output_spelling)
     spreads = np.maximum(median_abs_deviation(parts, axis=1, scale="normal"), LEAST_SPREADS)
     thresholds = Thresholds(
-        *(1 / spreads),
+        confidence_weight=1 / spreads[0],
+        source_weight=1 / spreads[1],
+        output_weight=1 / spreads[2],
         least_fit=min(
             np.quantile(signals.fit, WRONG_LANGUAGE), USUAL_FIT_SHARE * np.median(signals.fit)
         ),
