@@ -157,7 +157,7 @@ def test_stock_tensorflow_alone_gives_translations_memory_and_flags(corrected):
 @pytest.mark.parametrize(
     ("method", "sections"),
     [
-        ("grounded", {}),
+        ("supervised", {}),
         ("image_pivot", {"vocabulary": {"kind": "words"}}),
         ("supervised", {"network": {"kind": "rnnsearch"}}),
     ],
@@ -167,7 +167,7 @@ def test_every_way_of_loading_gives_the_trained_models_translations(tmp_path, me
         method,
         tmp_path,
         40,
-        training={"learning_rate": 0.01},
+        training={"learning_rate": 0.01, "warmup_steps": 5},
         **sections,
     )
     trained = fit(config, tmp_path / "run").method
@@ -181,8 +181,6 @@ def test_every_way_of_loading_gives_the_trained_models_translations(tmp_path, me
     ids = tf.constant(source.ids(texts))
     found = tf.function(lambda: searcher.best(ids, task), autograph=False)
     expected = [" ".join(text.split()) for text in target.texts(found().tokens[:, 0].numpy())]
-    # A sentence for which the network writes nothing comes back as it was.
-    expected = [translation or text for translation, text in zip(expected, texts, strict=True)]
     assert every_way_of_loading(version, texts) == expected
 
     (graph,) = parse_saved_model(str(version)).meta_graphs

@@ -141,6 +141,7 @@ def test_versions_count_up_and_a_failed_export_leaves_nothing(shared_run, monkey
     [
         ({"network": {"kind": "lstm", "shared": False}}, "network.kind: transformer"),
         ({"vocabulary": {"kind": "words"}}, "vocabulary.kind: sentencepiece"),
+        ({"network": {"lexical_bias": True}}, "network.lexical_bias: false"),
         ({}, "pip install ctranslate2"),
     ],
 )
