@@ -91,7 +91,7 @@ def main() -> None:
     bias = {"network": settings["network"] | {"lexical_bias": config.network.lexical_bias}}
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        rivals = []
+        rivals: list[subprocess.Popen] = []
         for checkout, own in ((THIS_CHECKOUT, settings | bias), (arguments.against, settings)):
             run = Path(folder, str(len(rivals)))
             rivals.append(stack.enter_context(training(checkout, own, run)))
