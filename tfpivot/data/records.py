@@ -130,7 +130,9 @@ class RecordStore:
                 ]
             with tf.io.TFRecordWriter(str(folder / f"{shard:05}-{len(rows)}.tfrecord")) as file:
                 for row in rows:
-                    first, second = slotted(*pairs[row], marks) if has_slots else pairs[row]
+                    first, second = pairs[row]
+                    if has_slots:
+                        first, second = slotted(first, second, marks)
                     example = tf.train.Example()
                     features = example.features.feature
                     features["first"].bytes_list.value.append(first.encode())

@@ -140,7 +140,7 @@ class LexicalSteps(TransformerSteps):
         memory, cache = super().start(source)
         return memory + self._head.memory(source, self._encode(source)), cache
 
-    def step(
+    def step(  # type: ignore[override]  # both are what `StepDecoder` allows
         self, tokens: tf.Tensor, position: tf.Tensor, memory: Tensors, cache: Tensors
     ) -> Stepped:
         states, cache = super().step(tokens, position, memory, cache)[:2]

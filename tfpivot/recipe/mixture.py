@@ -35,8 +35,11 @@ class Mixture:
 
     def batches(self, this: Round, generated: Generated) -> tf.data.Dataset:
         def examples(n: int, source: Source) -> Batch:
-            stored = isinstance(source, Stored)
-            texts = source.records.texts(*self._window(n, this)) if stored else generated[str(n)]
+            texts: Batch
+            if isinstance(source, Stored):
+                texts = source.records.texts(*self._window(n, this))
+            else:
+                texts = generated[str(n)]
             return encoded(texts, source.use.direction, self._vocabularies)
 
         window = stacked([examples(n, source) for n, source in enumerate(self._sources)])

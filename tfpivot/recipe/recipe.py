@@ -88,8 +88,8 @@ class Recipe(Method):
         pairs = fixed_sample(self.corpus.parallel.pairs(direction), LIMIT_PAIRS)
         if len(pairs) == LIMIT_PAIRS:
             vocabulary = self.job.vocabularies[direction[1]]
-            sides = map(vocabulary.ids, zip(*pairs, strict=True))
-            self.generator.values[direction] = learn_limits(*sides, vocabulary)
+            sources, targets = map(vocabulary.ids, zip(*pairs, strict=True))
+            self.generator.values[direction] = learn_limits(sources, targets, vocabulary)
 
     def _stored(self, kind: str, direction: Direction) -> Records:
         if kind == "text":

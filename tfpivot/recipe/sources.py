@@ -78,7 +78,7 @@ class Planted(Reworked):
         if self._name_stock and (chance < 0.45 or not plants):
             plants = [made_up_name(self._name_stock, rng) for _ in range(rng.randint(1, 2))]
         elif len(plants) == 2 and chance > 0.7:
-            return self.aligner.wrapped(pair, *sorted(plants), rng)
+            return self.aligner.wrapped(pair, min(plants), max(plants), rng)
         return self.aligner.planted(pair, [(plant, plant) for plant in plants], rng)
 
     @cached_property

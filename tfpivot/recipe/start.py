@@ -28,7 +28,7 @@ def start_network(network: Network, links: list[Link], method: Method, lexicons:
         found.append(Agreement(sources, targets, (vocabulary.size, vocabulary.size)))
     network.start_from_links(sum(one.mutual() for one in found), method.config.seed)
     if isinstance(network, LexicalTransformer):
-        table = sum(one.chances() for one in found)
+        table: sparse.csr_matrix = sum(one.chances() for one in found)
         # What is left of a token's chances goes to itself, unless its letters would be foreign.
         copying = COPYING * (1 - np.minimum(np.asarray(table.sum(1))[:, 0], 0.9))
         if not all(lexicons.share_a_script(d) for d in method.config.directions):
