@@ -12,10 +12,14 @@ from tfpivot.networks import lexical, products
 from tfpivot.runtime import cpu_has_bfloat16
 
 
-def network_with(table):
+def network_with(table, foreign=()):
     random.seed(0)
-    network = lexical.LexicalTransformer(NetworkConfig(**TINY), SIZE, SIZE, name="shared")
-    network.head.fill(sparse.csr_matrix(table))
+    network = lexical.LexicalTransformer(
+        NetworkConfig(**TINY), SIZE, SIZE, languages=2, name="shared"
+    )
+    usage = np.ones((SIZE, 2))
+    usage[list(foreign), 0] = 0
+    network.head.fill(sparse.csr_matrix(table), usage)
     return network
 
 
@@ -49,10 +53,12 @@ def test_the_loss_is_the_cross_entropy_of_the_searchs_logits(candidates, monkeyp
         )
 
 
-def test_only_translations_of_the_sources_tokens_gain():
+def test_only_translations_of_the_sources_tokens_into_the_target_language_gain():
     table = np.zeros((SIZE, SIZE))
-    table[9, 21] = table[5, 22] = 0.9
-    gains = (step_logits(network_with(table)) - step_logits(network_with(0 * table)))[1, 0].numpy()
+    table[9, 21] = table[9, 23] = table[5, 22] = 0.4
+    gains = (step_logits(network_with(table, [23])) - step_logits(network_with(0 * table)))[
+        1, 0
+    ].numpy()
     assert gains[21] > 2 and np.flatnonzero(np.abs(gains) > 1e-4).tolist() == [21]
 
 

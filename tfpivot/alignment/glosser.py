@@ -13,7 +13,8 @@ from tfpivot.corpus.contents import Pair
 from tfpivot.text.slots import SLOTS
 
 LONGEST_PHRASE = 4
-DROPPED, INSERTED = 0.02, 0.02
+# The shares of words that are dropped and inserted. `WordOrder` supplies grammar words itself.
+NOISE, NOISE_AFTER_ORDERING = (0.07, 0.05), (0.02, 0.02)
 SHUFFLE_REACH = 3.0
 MOVED_FAR = 0.25  # of sentences have one word moved anywhere, as verbs are between languages
 FILLERS = 20
@@ -36,6 +37,7 @@ class Glosser:
         a gloss keeps the order of its source."""
         self.source, self.target, self._order = source, target, order
         self._entries, self._known_pairs = entries, known
+        self._dropped, self._inserted = NOISE_AFTER_ORDERING if order else NOISE
         self._choices = {
             word: ([self._written(t) for t, _ in ts], list(accumulate(p for _, p in ts)))
             for word, ts in entries.items()
@@ -96,7 +98,7 @@ class Glosser:
         for written, unit in units:
             if unit not in self._choices:
                 words.append([written])
-            elif self._must_carry(unit) or rng.random() > DROPPED:
+            elif self._must_carry(unit) or rng.random() > self._dropped:
                 options, cumulative = self._choices[unit]
                 words.append(rng.choices(options, cum_weights=cumulative)[0])
         return words + ending
@@ -112,7 +114,7 @@ class Glosser:
         words = []
         for word in gloss[:end]:
             words.append(word)
-            if self._fillers and rng.random() < INSERTED:
+            if self._fillers and rng.random() < self._inserted:
                 words.append(rng.choice(self._fillers))
         reach = SHUFFLE_REACH * rng.random() + 0.5
         order = sorted(range(len(words)), key=lambda n: n + reach * rng.random())

@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 from scipy import sparse
 
-from tfpivot.data.tokens import END, PAD
+from tfpivot.data.tokens import END, FIRST_TAG, PAD
 from tfpivot.decoding.interface import Stepped, Tensors
 from tfpivot.networks.layers import padding_bias, project, value
 from tfpivot.networks.losses import token_losses
@@ -20,15 +20,16 @@ from tfpivot.networks.transformer_steps import TransformerSteps
 
 TRANSLATIONS, CANDIDATES = 12, 128  # of a token, and of a sentence
 HEAD_DEPTH = 64
+MEMORIES = 5  # tensors that the head keeps of a sentence
 FLOOR = 0.002  # the chance of a token that is no candidate
 FIRST_RESERVE = 0.5  # the gate starts at three quarters
 ROUNDING = 0.1  # by so much a log-probability may pass zero in bfloat16
 
 
 class LexicalHead(keras.layers.Layer):
-    def __init__(self, size: int, width: int, **kwargs: Any) -> None:
+    def __init__(self, size: int, width: int, languages: int, **kwargs: Any) -> None:
         super().__init__(autocast=False, dtype="float32", **kwargs)
-        self.size, self.width = size, width
+        self.size, self.width, self.languages = size, width, languages
         self.build(None)
 
     def build(self, input_shape: None) -> None:
@@ -39,23 +40,31 @@ class LexicalHead(keras.layers.Layer):
         )
         self.gate = self.add_weight(shape=(self.width,), initializer="zeros", name="gate")
         # Token numbers as floats, like every other weight of a checkpoint.
-        self.translations, self.chances = (
-            self.add_weight(
-                shape=(self.size, TRANSLATIONS), initializer="zeros", name=name, trainable=False
+        self.translations, self.chances, self.usage = (
+            self.add_weight(shape=(self.size, n), initializer="zeros", name=name, trainable=False)
+            for name, n in (
+                ("translations", TRANSLATIONS),
+                ("chances", TRANSLATIONS),
+                ("usage", self.languages),
             )
-            for name in ("translations", "chances")
         )
 
-    def fill(self, table: sparse.csr_matrix) -> None:
-        """`table` holds the chance of each token's translations."""
-        tokens, chances = np.zeros((2, self.size, TRANSLATIONS), np.float32)
-        for token in range(END, self.size):
+    def new_tokens(self) -> np.ndarray:
+        return END + np.flatnonzero(~self.chances.numpy()[END:].any(1))
+
+    def fill(self, table: sparse.csr_matrix, usage: np.ndarray) -> None:
+        """For the new tokens. `table` holds the chance of each token's translations, and `usage`
+        how much each token belongs to each language, from 0 to 1."""
+        weights = self.translations, self.chances, self.usage
+        tokens, chances, used = (np.array(weight.numpy()) for weight in weights)
+        for token in self.new_tokens():
             row = slice(*table.indptr[token : token + 2])
             best = np.argsort(-table.data[row], kind="stable")[:TRANSLATIONS]
             tokens[token, : len(best)] = table.indices[row][best]
             chances[token, : len(best)] = table.data[row][best]
-        self.translations.assign(tokens)
-        self.chances.assign(chances)
+            used[token] = usage[token]
+        for weight, filled in zip(weights, (tokens, chances, used), strict=True):
+            weight.assign(filled)
 
 
 class _Head:
@@ -65,6 +74,7 @@ class _Head:
         self._size, self._count = layer.size, min(CANDIDATES, layer.size)
         self._translations = tf.cast(value(layer.translations), tf.int32)
         self._chances = value(layer.chances) / FLOOR
+        self._usage = value(layer.usage)
         self._query, self._key = value(layer.query) * HEAD_DEPTH**-0.5, value(layer.key)
         self._gate = value(layer.gate)[:, None]
 
@@ -84,20 +94,26 @@ class _Head:
         )
         keys = project(tf.cast(encoded, tf.float32), self._key)
         spread = tf.reshape(spread, [sentences, length, self._count])
-        return [candidates, spread, keys, padding_bias(source)[:, None]]
+        usage = tf.transpose(tf.gather(self._usage, candidates), (0, 2, 1))
+        return [candidates, spread, usage, keys, padding_bias(source)[:, None]]
 
-    def bonuses(self, states: tf.Tensor, memory: Tensors) -> tf.Tensor:
-        """What each candidate's logit gains, [sentences, states, candidates]."""
-        _, chances, keys, padding = memory
+    def bonuses(self, states: tf.Tensor, tag: tf.Tensor, memory: Tensors) -> tf.Tensor:
+        """What each candidate's logit gains, [sentences, states, candidates]. `tag` is
+        [sentences, 1 or states]: one table serves all languages, and only the target's may gain."""
+        _, chances, usage, keys, padding = memory
+        wanted = tf.gather(usage, tag - FIRST_TAG, batch_dims=1)
         scores = tf.matmul(project(states, self._query), keys, transpose_b=True) + padding
         trust = 2 * tf.sigmoid(project(states, self._gate) - FIRST_RESERVE)
-        return trust * tf.math.log(1 + tf.matmul(tf.nn.softmax(scores), chances))
+        return trust * tf.math.log(1 + wanted * tf.matmul(tf.nn.softmax(scores), chances))
 
 
 class LexicalTransformer(Transformer):
-    def __init__(self, *arguments: Any, **options: Any) -> None:
+    def __init__(self, *arguments: Any, languages: int, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.head = LexicalHead(self.target_size, self.settings.width, name="lexical")
+        self.head = LexicalHead(self.target_size, self.settings.width, languages, name="lexical")
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"languages": self.head.languages}
 
     def token_losses(
         self,
@@ -113,7 +129,7 @@ class LexicalTransformer(Transformer):
         vectors, labels, head = self.output_vectors(), target[:, 1:], _Head(self.head)
         plain = token_losses(states, vectors, labels)
         states, memory = tf.cast(states, tf.float32), head.memory(source, encoded)
-        bonuses, candidates = head.bonuses(states, memory), memory[0]
+        bonuses, candidates = head.bonuses(states, target[:, :1], memory), memory[0]
         label_logits = tf.reduce_sum(states * tf.gather(vectors, labels), 2)
         logits = tf.matmul(states, tf.gather(vectors, candidates), transpose_b=True)
         chances = tf.exp(tf.minimum(logits - (plain + label_logits)[..., None], ROUNDING))
@@ -138,19 +154,26 @@ class LexicalSteps(TransformerSteps):
 
     def start(self, source: tf.Tensor) -> tuple[Tensors, Tensors]:
         memory, cache = super().start(source)
-        return memory + self._head.memory(source, self._encode(source)), cache
+        return memory + self._head.memory(source, self._encode(source)), [*cache, source[:, 0] * 0]
+
+    def cache_shapes(self) -> list[tf.TensorShape]:
+        """The last is the target's tag, which is the first token."""
+        return [*super().cache_shapes(), tf.TensorShape([None])]
 
     def step(  # type: ignore[override]  # both are what `StepDecoder` allows
         self, tokens: tf.Tensor, position: tf.Tensor, memory: Tensors, cache: Tensors
     ) -> Stepped:
-        states, cache = super().step(tokens, position, memory, cache)[:2]
-        candidates = memory[-4]
+        tag = tf.where(position == 0, tokens, cache[-1])
+        states, cache = super().step(tokens, position, memory, cache[:-1])
+        candidates = memory[-MEMORIES]
         by_sentence = tf.reshape(
             states * self._to_states, [tf.shape(candidates)[0], -1, self._width]
         )
-        bonuses = self._head.bonuses(by_sentence, memory[-4:])
+        bonuses = self._head.bonuses(
+            by_sentence, tf.reshape(tag, tf.shape(by_sentence)[:2]), memory[-MEMORIES:]
+        )
         rows = tf.reshape(tf.range(tf.size(tokens)) * self._size, [tf.shape(candidates)[0], -1, 1])
         bias = tf.math.unsorted_segment_sum(
             bonuses, rows + candidates[:, None], tf.size(tokens) * self._size
         )
-        return Stepped(states, cache, tf.reshape(bias, [-1, self._size]))
+        return Stepped(states, [*cache, tag], tf.reshape(bias, [-1, self._size]))

@@ -19,8 +19,10 @@ def build_networks(
 ) -> dict[Direction, Network]:
     def build(direction: Direction, name: str) -> Network:
         source, target = (vocabularies[language].size for language in direction)
-        kind = LexicalTransformer if settings.lexical_bias else KINDS[settings.kind]
-        return kind(settings, source, target, name=name)
+        if settings.lexical_bias:
+            languages = len(vocabularies.languages)
+            return LexicalTransformer(settings, source, target, languages=languages, name=name)
+        return KINDS[settings.kind](settings, source, target, name=name)
 
     if settings.shared:
         return dict.fromkeys(directions, build(directions[0], "shared"))

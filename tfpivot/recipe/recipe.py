@@ -9,6 +9,7 @@ from tfpivot.corpus.contents import Corpus, Direction
 from tfpivot.data.records import Records
 from tfpivot.decoding.learning import learn_limits
 from tfpivot.files import write_text
+from tfpivot.networks.lexical import LexicalTransformer
 from tfpivot.recipe.insights import lexicon_insights
 from tfpivot.recipe.judge import Judge
 from tfpivot.recipe.lexicons import Lexicons
@@ -16,7 +17,7 @@ from tfpivot.recipe.making import Maker
 from tfpivot.recipe.mixture import Mixture
 from tfpivot.recipe.plan import evidence, make_plan
 from tfpivot.recipe.sources import SOURCES, Reworked, Source
-from tfpivot.recipe.start import start_network
+from tfpivot.recipe.start import fill_lexical_head, token_links
 from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.method import Insights, Job, Method, fixed_sample
 from tfpivot.training.stage import Stage
@@ -51,7 +52,15 @@ class Recipe(Method):
         return self.plan.directions
 
     def start(self) -> None:
-        start_network(self.network, self.plan.links, self, self.lexicons)
+        found = token_links(self.plan.links, self, self.lexicons)
+        self.network.start_from_links(sum(one.mutual() for one in found), self.config.seed)
+        if isinstance(self.network, LexicalTransformer):
+            fill_lexical_head(self.network.head, found, self)
+
+    def adapt(self) -> None:
+        if isinstance(self.network, LexicalTransformer) and len(self.network.head.new_tokens()):
+            found = token_links(self.plan.links, self, self.lexicons)
+            fill_lexical_head(self.network.head, found, self)
 
     def stages(self) -> list[Stage]:
         write_text(self.job.folder.plan, json.dumps(self.plan.as_json(), indent=2) + "\n")

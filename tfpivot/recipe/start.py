@@ -3,38 +3,45 @@
 import random
 
 import numpy as np
-import regex
 from scipy import sparse
 
 from tfpivot.alignment.agreement import Agreement
 from tfpivot.corpus.contents import Pair
 from tfpivot.data.tokens import END
-from tfpivot.networks.lexical import LexicalTransformer
-from tfpivot.networks.network import Network
+from tfpivot.networks.lexical import LexicalHead
 from tfpivot.recipe.lexicons import Lexicons
 from tfpivot.recipe.links import Link
 from tfpivot.training.method import Method, fixed_sample
 
 PAIRS, GLOSSED = 20_000, 12_000
 COPYING = 0.3  # the chance that a token stands for itself, if it has no other translation
+NATIVE_SHARE = 0.05  # of its frequency where it is commonest, a token is at home in a language
 
 
-def start_network(network: Network, links: list[Link], method: Method, lexicons: Lexicons) -> None:
+def token_links(links: list[Link], method: Method, lexicons: Lexicons) -> list[Agreement]:
     vocabulary = method.job.vocabularies[links[0].languages[0]]
     found = []
     for link in links:
         sides = zip(*_evidence(link, method, lexicons), strict=True)
         sources, targets = ([row[row > END] for row in vocabulary.ids(side)] for side in sides)
         found.append(Agreement(sources, targets, (vocabulary.size, vocabulary.size)))
-    network.start_from_links(sum(one.mutual() for one in found), method.config.seed)
-    if isinstance(network, LexicalTransformer):
-        table: sparse.csr_matrix = sum(one.chances() for one in found)
-        # What is left of a token's chances goes to itself, unless its letters would be foreign.
-        copying = COPYING * (1 - np.minimum(np.asarray(table.sum(1))[:, 0], 0.9))
-        if not all(lexicons.share_a_script(d) for d in method.config.directions):
-            copying[[bool(regex.search(r"\p{L}", piece)) for piece in vocabulary.pieces()]] = 0
-            table.setdiag(0)
-        network.head.fill((table + sparse.diags(copying)).tocsr())
+    return found
+
+
+def fill_lexical_head(head: LexicalHead, found: list[Agreement], method: Method) -> None:
+    table: sparse.csr_matrix = sum(one.chances() for one in found)
+    copying = COPYING * (1 - np.minimum(np.asarray(table.sum(1))[:, 0], 0.9))
+    vocabularies, corpus = method.job.vocabularies, method.corpus
+    shares = np.zeros((head.size, len(vocabularies.languages)))
+    for column, language in enumerate(vocabularies.languages):
+        texts = fixed_sample(corpus.training_text(language), PAIRS)
+        if texts := texts + fixed_sample(corpus.dictionary.sentences(language), PAIRS):
+            ids = vocabularies[language].ids(texts)
+            shares[:, column] = np.bincount(ids.ravel(), minlength=head.size) / (ids > 0).sum()
+    usage = np.minimum(1, shares / (NATIVE_SHARE * shares.max(1, keepdims=True) + 1e-12))
+    # Slots are in no text as it was read, and belong to every language.
+    usage[vocabularies[vocabularies.languages[0]].slot_ids()] = 1
+    head.fill((table + sparse.diags(copying)).tocsr(), usage)
 
 
 def _evidence(link: Link, method: Method, lexicons: Lexicons) -> list[Pair]:

@@ -42,7 +42,7 @@ def start_from(earlier: RunFolder, weights: dict[str, keras.Variable]) -> None:
     for name, weight in weights.items():
         if (value := stored.get(name)) is None:
             continue
-        if is_token_table(weight):  # new tokens keep their random vectors
+        if is_token_table(weight) or not weight.trainable:  # new tokens keep their own rows
             value = np.concatenate([value, weight.numpy()[len(value) :]])
         if value.shape == weight.shape:
             weight.assign(value)

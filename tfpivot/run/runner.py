@@ -92,6 +92,7 @@ def fitted(opened: Opened, clock: Clock) -> Iterator[Fitted]:
         weights = named_weights(method.models())
         if earlier:
             start_from(earlier, weights)
+            method.adapt()
         elif not opened.resumes:
             method.start()
         scored = _tokens_to_score(config, corpus)

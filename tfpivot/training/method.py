@@ -80,6 +80,9 @@ class Method:
     def start(self) -> None:
         """Sets the weights of a run that has neither a checkpoint nor `init_from`."""
 
+    def adapt(self) -> None:
+        """Sets what the weights of `init_from` lack for the tokens that the vocabulary gained."""
+
     def stages(self) -> list[Stage]:
         raise NotImplementedError
 
