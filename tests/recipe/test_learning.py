@@ -20,6 +20,7 @@ SETTINGS = {
         "encoder_layers": 1,
         "decoder_layers": 1,
         "dropout": 0.05,
+        "lexical_bias": True,
     },
     "vocabulary": {"size": 900},
     "training": {"max_steps": 200, "validations": 2, "batch_tokens": 300, "learning_rate": 0.01},

@@ -4,8 +4,8 @@ from tfpivot.recipe.making import has_usual_length, stammers
 from tfpivot.recipe.sizing import sized
 
 
-def sizes(pairs, **settings):
-    corpus = Corpus(parallel=Bitexts({("a", "b"): [("word " * 20, "term " * 20)] * pairs}))
+def sizes(pairs, words=20, **settings):
+    corpus = Corpus(parallel=Bitexts({("a", "b"): [("word " * words, "term " * words)] * pairs}))
     config = Config.model_validate({"directions": [("a", "b")], "data": {}} | settings)
     return sized(config, corpus)
 
@@ -15,6 +15,10 @@ def test_a_network_grows_with_both_the_data_and_the_budget():
     assert large.network.width > brief.network.width == scarce.network.width
     assert scarce.network.dropout > brief.network.dropout
     assert scarce.vocabulary.size < large.vocabulary.size
+
+
+def test_only_long_sentences_get_the_lexical_bias():
+    assert sizes(9).network.lexical_bias and not sizes(9, words=8).network.lexical_bias
 
 
 def test_what_the_user_sets_stays():

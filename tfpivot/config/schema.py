@@ -50,7 +50,7 @@ class NetworkConfig(Section):
     decoder_layers: Annotated[int, Field(ge=1, le=48)] = 2
     """Transformer only."""
     lexical_bias: bool = False
-    """An aligner's table adds to the logits. The recipe turns it on; CTranslate2 needs it off."""
+    """An aligner's table adds to the logits. The recipe turns it on for long sentences."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.2
     """The share of activations dropped in training."""
 

@@ -16,6 +16,7 @@ SCALES = [
     (150, 3_000_000, 256, 2800),
 ]
 BYTES_A_TOKEN = 3.5
+LONG_PAIR_WORDS = 15
 SHAPE = {"network.width", "network.hidden", "network.heads"}
 
 
@@ -23,7 +24,7 @@ def sized(config: Config, corpus: Corpus) -> Config:
     if not config.uses_recipe:
         return config
     plan = make_plan(config, corpus)
-    sizes: dict[str, Any] = {"network.lexical_bias": True}
+    sizes: dict[str, Any] = {"network.lexical_bias": _has_long_pairs(config, corpus)}
     if config.preset == "cpu":
         sizes |= _sizes(config, evidence(config, corpus), plan)
     changed = config.model_dump(include={"network", "vocabulary"}, exclude_defaults=True)
@@ -35,6 +36,14 @@ def sized(config: Config, corpus: Corpus) -> Config:
         section, key = name.split(".")
         setattr(getattr(config, section), key, sizes[name])
     return config
+
+
+def _has_long_pairs(config: Config, corpus: Corpus) -> bool:
+    """Attention is slow to find its way in long sentences. In short ones it needs no help, and the
+    lexical bias only makes a translation more literal."""
+    pairs = [pair for d in config.directions for pair in corpus.parallel.pairs(d)[:100_000]]
+    words = sum(max(side.count(" ") for side in pair) + 1 for pair in pairs)
+    return words > LONG_PAIR_WORDS * len(pairs)
 
 
 def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
