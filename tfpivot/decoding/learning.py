@@ -16,6 +16,7 @@ LENGTH_HEADROOM = 2  # times the usual length
 LENGTHS_COVERED, REPEATS_COVERED = 0.999, 0.995
 LEAST_MARGIN = 10
 UNTUNED_BREVITY_PENALTY = 0.5
+LEAST_ROWS, MOST_STRETCH = 100, 1.25
 LEAST_EXTRA = Repeats(copies=1, span=4, times=2)
 
 
@@ -54,6 +55,15 @@ def learn_limits(
         # Unrelated texts say too little of the usual length to hold a translation to it.
         brevity_penalty=UNTUNED_BREVITY_PENALTY if paired else 0.0,
     )
+
+
+def held_to_length(values: SearchValues, source: np.ndarray, output: np.ndarray) -> SearchValues:
+    """For values from unrelated texts, given some sources and their translations. If these come
+    out about as long as those texts suggest, both say equally much, and the usual length holds."""
+    stretch = np.count_nonzero(output) / np.count_nonzero(source) / values.usual_ratio
+    if len(source) < LEAST_ROWS or not 1 / MOST_STRETCH < stretch < MOST_STRETCH:
+        return values
+    return values.model_copy(update={"brevity_penalty": UNTUNED_BREVITY_PENALTY})
 
 
 def _covering(numbers: np.ndarray, share: float = REPEATS_COVERED) -> int:

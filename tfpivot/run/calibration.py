@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from tfpivot.config import DecodingConfig
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.decoding.learning import learn_limits
+from tfpivot.decoding.learning import held_to_length, learn_limits
 from tfpivot.decoding.tuning import Tuner
 from tfpivot.decoding.values import SearchValues
 from tfpivot.deploy.drafting import Drafter, SharedParts
@@ -95,6 +95,15 @@ def measure(
             direction in reversible,
         )
         translate = functools.cache(_translator(parts.drafter(direction), own.values))
+        if own.held_out.sources and not pairs and not own.limits.brevity_penalty:
+            sides = own.held_out.sources, translate(tuple(own.held_out.sources))[0]
+            source, output = (
+                parts.vocabularies[a].ids(b) for a, b in zip(direction, sides, strict=True)
+            )
+            held = held_to_length(own.values, source, output).obeying(decoding)
+            if held != own.values:
+                own.values = held
+                translate = functools.cache(_translator(parts.drafter(direction), held))
         thresholds = Thresholds()
         if own.held_out.sources:
             thresholds = learn_thresholds(translate(tuple(own.held_out.sources))[1], pairs)

@@ -1,0 +1,15 @@
+import numpy as np
+import pytest
+
+from tfpivot.decoding.learning import held_to_length
+from tfpivot.decoding.values import SearchValues
+
+
+@pytest.mark.parametrize(
+    ("rows", "tokens", "held"), [(100, 18, True), (100, 10, False), (9, 18, False)]
+)
+def test_unrelated_texts_set_the_length_only_if_translations_bear_them_out(rows, tokens, held):
+    values = held_to_length(
+        SearchValues(usual_ratio=2), np.ones((rows, 10)), np.ones((rows, tokens))
+    )
+    assert (values.brevity_penalty > 0) == held
