@@ -204,3 +204,11 @@ def test_check_refuses_the_features_that_training_would(pictured):
     np.savez(pictured["images"], names=["en0.jpg", "de0.jpg"], features=[[1.0], [np.nan]])
     with pytest.raises(UserError, match="NaN or infinity"):
         load("grounded", **pictured)
+
+
+def test_a_dev_set_that_copies_all_the_pairs_yields_to_training(bitext):
+    rows = [("A dog runs.", "Ein Hund rennt."), ("Two cats sleep.", "Zwei Katzen schlafen.")]
+    dev = [("A dog runs", "Ein Hund rennt"), ("Two cats sleep!", "Zwei Katzen"), ("Hi.", "Hallo.")]
+    corpus, _ = load("supervised", parallel=bitext("p.tsv", rows), dev=bitext("d.tsv", dev))
+    assert corpus.parallel.pairs(("en", "de")) == rows
+    assert corpus.dev.pairs(("en", "de")) == dev[2:]

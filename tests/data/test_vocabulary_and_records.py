@@ -12,7 +12,7 @@ from tfpivot.data import records as records_module
 from tfpivot.data.examples import lengths
 from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.text import sentences
+from tfpivot.text import typography
 from tfpivot.text.cleaning import normalise
 from tfpivot.text.slots import SLOTS
 
@@ -45,7 +45,7 @@ def test_any_text_survives_the_vocabulary_and_the_records(vocabularies, tmp_path
 @given(any_text)
 @example("\ufeffe\u0301\u00a0a\u2028b\x85c\rd\x1ce ")
 def test_the_graph_normalises_as_the_readers_do(text):
-    assert sentences.normalise(tf.constant([text])).numpy()[0].decode() == normalise(text)
+    assert typography.normalise(tf.constant([text])).numpy()[0].decode() == normalise(text)
 
 
 @pytest.fixture(scope="module")

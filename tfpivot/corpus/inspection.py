@@ -11,6 +11,7 @@ from tfpivot.text.limits import MAX_SENTENCE_TOKENS
 
 IN_TEST = "also in the test set"
 IN_DEV = "also in the dev set"
+IN_TRAINING = "also in the training pairs"
 IN_MEMORY = "also in the memory"
 IN_GLOSSARY = "also in the glossary"
 SEEN_EARLIER = "seen by the earlier run"

@@ -7,7 +7,14 @@ from typing import cast
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Pair
 from tfpivot.corpus.held_out import choose_dev_captions, choose_dev_pairs
-from tfpivot.corpus.inspection import IN_DEV, IN_GLOSSARY, IN_MEMORY, IN_TEST, SEEN_EARLIER
+from tfpivot.corpus.inspection import (
+    IN_DEV,
+    IN_GLOSSARY,
+    IN_MEMORY,
+    IN_TEST,
+    IN_TRAINING,
+    SEEN_EARLIER,
+)
 from tfpivot.corpus.parts import Cells, Part, Parts
 from tfpivot.corpus.pictures import Pictures, as_caption
 from tfpivot.corpus.seen import Fingerprints, SentenceSet
@@ -18,6 +25,7 @@ _YIELDING_ROLES = ("captions", "monolingual", "parallel", "dictionary")
 
 def separate(config: Config, parts: Parts, pictures: Pictures, seen: SentenceSet) -> Corpus:
     """Removes every leak from `parts`, and returns what was held out of them for validation."""
+    _spare_the_only_pairs(parts)
     test = _sentences(parts["test"])
     dev = _sentences(parts["dev"] + parts["dev_captions"])
     known = _leave_known_unscored(parts, seen)
@@ -93,6 +101,19 @@ def _leave_known_unscored(parts: Parts, seen: SentenceSet) -> SentenceSet:
             if not part.rows:
                 part.report.warnings.append("the model knows every row, so none can be scored")
     return memory | glossary | seen
+
+
+def _spare_the_only_pairs(parts: Parts) -> None:
+    """A dev set that holds every pair of its languages would leave nothing to train on. Then it
+    is the dev rows that go."""
+    for dev in parts["dev"]:
+        own = [part for part in parts["parallel"] if set(part.languages) == set(dev.languages)]
+        held = _sentences([dev])
+        # The first rows nearly always settle it.
+        samples = ((p.languages, p.rows[:most]) for most in (10, None) for p in own)
+        if own and all(held.meets(*sample).all() for sample in samples):
+            dev.drop(IN_TRAINING, _sentences(own).meets(dev.languages, dev.rows))
+            dev.report.warnings.append("it holds every training pair, and those are not scored")
 
 
 def _warn_of_dev_in_test(parts: Parts, test: SentenceSet) -> None:
