@@ -6,7 +6,6 @@ from functools import lru_cache
 from itertools import accumulate, chain
 
 from tfpivot.alignment.lexicon import Entries
-from tfpivot.alignment.reestimation import reestimated
 from tfpivot.alignment.units import Segmenter
 from tfpivot.alignment.word_order import WordOrder, before_final_mark
 from tfpivot.corpus.contents import Pair
@@ -36,7 +35,6 @@ class Glosser:
         """`known` are the user's own pairs, as `lexicon.known_phrases` gives them. Without `order`,
         a gloss keeps the order of its source."""
         self.source, self.target, self._order = source, target, order
-        self._entries, self._known_pairs = entries, known
         self._dropped, self._inserted = NOISE_AFTER_ORDERING if order else NOISE
         self._choices = {
             word: ([self._written(t) for t, _ in ts], list(accumulate(p for _, p in ts)))
@@ -66,11 +64,6 @@ class Glosser:
             self.target.join(self._disturbed(words, rng)) or self.plain(text)
             for text, words in zip(texts, glosses, strict=True)
         ]
-
-    def updated(self, pairs: Sequence[Pair]) -> "Glosser":
-        """Another glosser, which has also learned from these texts and their translations."""
-        entries = reestimated(self._entries, self.source, self.target, pairs, self._known)
-        return Glosser(self.source, self.target, entries, self._known_pairs, self._order)
 
     def missing_words(self, text: str, translation: str) -> float:
         """How many words of `text` have none of their translations in `translation`."""
