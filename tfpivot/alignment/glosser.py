@@ -13,7 +13,7 @@ from tfpivot.text.slots import SLOTS
 
 LONGEST_PHRASE = 4
 # The shares of words that are dropped and inserted. `WordOrder` supplies grammar words itself.
-NOISE, NOISE_AFTER_ORDERING = (0.07, 0.05), (0.02, 0.02)
+NOISE, NOISE_AFTER_ORDERING = (0.07, 0.05), (0.05, 0.04)
 SHUFFLE_REACH = 3.0
 MOVED_FAR = 0.25  # of sentences have one word moved anywhere, as verbs are between languages
 FILLERS = 20

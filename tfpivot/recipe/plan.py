@@ -18,7 +18,7 @@ MAKES_SOURCES, HELPS, MOST_HELP = 0.6, 0.3, 0.5
 TRUST = {"true": 1.0, "implied": 1.0, "dictionary": 0.5, "back-translated": 0.5, "bridged": 0.5}
 # These rework the other sources' pairs, and take a fixed share of a wanted direction.
 REWORKED = {"planted": 0.08, "fragments": 0.06}
-JOINED = 0.2  # of a direction that has made pairs only
+JOINED = 0.04  # of a direction that has made pairs only
 
 
 @dataclass(frozen=True)
