@@ -3,6 +3,7 @@
 import logging
 from functools import cache, cached_property, reduce
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from tfpivot.training.method import Method, fixed_sample
 log = logging.getLogger(__name__)
 
 SENTENCES, PAIRS = 100_000, 30_000  # more barely change a lexicon
+MORE_DETAIL = 1.4  # in words a sentence
 
 
 class Lexicons:
@@ -57,6 +59,16 @@ class Lexicons:
     def share_a_script(self, direction: Direction) -> bool:
         """Between two scripts, a name is respelt and not copied."""
         return len({Profile.learn(self.side(one).texts[:1000]).script for one in direction}) == 1
+
+    def says_more(self, direction: Direction) -> bool:
+        """Is the target's text far more detailed than the source's? Then it teaches invention."""
+        if not self._plan.is_induced(direction):
+            return False
+        source, target = (
+            fmean(len(side.segmenter.units(text)) for text in side.texts[:1000])
+            for side in map(self.side, direction)
+        )
+        return target > MORE_DETAIL * source
 
     def _glosser(self, direction: Direction) -> Glosser:
         source, target = (self.side(language).segmenter for language in direction)

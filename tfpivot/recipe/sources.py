@@ -45,10 +45,9 @@ class Made(Source):
         known = [real if use.route[0] == target else other for other, real in rows]
         made = self.recipe.maker.sources(known, use.route, this.progress, rng)
         pairs = [(source, real) for source, (_, real) in zip(made, rows, strict=True)]
-        if self.recipe.plan.is_induced(use.direction) and self.recipe.maker.translates(
-            this.progress
-        ):
-            trim = self.recipe.lexicons.trimmer(use.direction).trim
+        lexicons = self.recipe.lexicons
+        if self.recipe.maker.translates(this.progress) and lexicons.says_more(use.direction):
+            trim = lexicons.trimmer(use.direction).trim
             pairs = [(source, trim(source, real)) for source, real in pairs]
         return pairs
 
