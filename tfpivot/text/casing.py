@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfpivot.text import ops
 from tfpivot.text.characters import CAPITAL, SMALL_LETTER, ranges
 from tfpivot.text.marks import CAPITALS, SPAN_END, SPAN_START, SYMBOL, TAG
-from tfpivot.text.names import mark_names
+from tfpivot.text.names import AFTER_TITLE, mark_names
 from tfpivot.text.profile import Profile, word_pattern
 from tfpivot.text.typography import has_terminal
 
@@ -67,6 +67,7 @@ class Casing(tf.Module):
         if self._copies_names:
             capitalised = ops.find(texts, rf"\p{{Lu}}(?:{self._word})")
             unusual |= capitalised.count(~self._is_known(capitalised.spans)) > 0
+            unusual |= ops.contains(texts, AFTER_TITLE)
         return ops.if_any(unusual, lambda: self._read(texts), as_typed)
 
     def write(self, texts: tf.Tensor, styles: tf.Tensor) -> tf.Tensor:
@@ -119,8 +120,11 @@ class Casing(tf.Module):
         if self._copies_names:
             read = mark_names(found, read, ~known & ~case_is_style, self._is_known, profile)
         seen = ops.matches(words, f"[{ranges(profile.characters + profile.apostrophes)}]*")
+        texts = found.replaced(tf.where(seen, read, marked))
+        if self._copies_names:
+            texts = ops.rewrite(texts, (AFTER_TITLE, rf"\1{SPAN_START}\2{SPAN_END}"))
         texts = ops.rewrite(
-            found.replaced(tf.where(seen, read, marked)),
+            texts,
             (f"{_STRESS}([ ,-]*){_STRESS}", r"\1"),
             (rf"(\pL){SPAN_END} {SPAN_START}(\pL)", r"\1 \2"),
         )

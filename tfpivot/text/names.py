@@ -9,6 +9,9 @@ from tfpivot.text.marks import SPAN_END, SPAN_START
 from tfpivot.text.profile import Profile
 
 STEM_LETTERS = range(4, 13)
+# Inside a sentence, what follows "Mr." or "J." is a name even if it is also a word.
+_TITLE = rf"(?:^|[^\pL\pM])\p{{Lu}}\p{{Ll}}{{0,3}}{SPAN_END}?\. "
+AFTER_TITLE = rf"({_TITLE})(\p{{Lu}}\pM*\p{{Ll}}[\pL\pM]*)"
 
 
 def mark_names(
