@@ -48,7 +48,7 @@ ALIASES = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for
         (CONFIG.replace("3e-1", "1:30"), "line 8: `training.max_minutes`"),
         (CONFIG.replace("pt_BR", "../x"), "line 2: .*not a language code"),
         (CONFIG.replace(", path: a.tsv", ""), "line 5: .*either `path`"),
-        (CONFIG.replace("method: supervised\n", ""), "`method` is missing"),
+        ("data: {}\n", "`directions` is missing"),
         (CONFIG + "data: {}\n", "line 9: `data` is already set on line 3"),
         (CONFIG.replace("  max", "\tmax"), "line 8: not valid YAML"),
         (CONFIG + "seed: !!python/name:os.getcwd\n", "line 9: not valid YAML"),

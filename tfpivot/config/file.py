@@ -51,7 +51,7 @@ def load_config(path: Path, overrides: Sequence[str] = ()) -> Config:
     """The config in `path` with each `a.b=value` applied, and its paths made absolute."""
     values, lines = _parse(_read(path), str(path))
     if not isinstance(values, dict):
-        raise UserError(f"{path}: a config needs the keys `method`, `directions` and `data`.")
+        raise UserError(f"{path}: a config needs the keys `directions` and `data`.")
     origins = {location: f"{path}, line {line}" for location, line in lines.items()}
     origins[()] = str(path)
     return _validated(values, origins, overrides, path.absolute().parent)
