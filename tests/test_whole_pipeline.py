@@ -157,7 +157,7 @@ def test_stock_tensorflow_alone_gives_translations_memory_and_flags(corrected):
 @pytest.mark.parametrize(
     ("method", "sections"),
     [
-        ("supervised", {}),
+        ("supervised", {"network": {"lexical_bias": True}, "steps": 200}),
         ("image_pivot", {"vocabulary": {"kind": "words"}}),
         ("supervised", {"network": {"kind": "rnnsearch"}}),
     ],
@@ -166,9 +166,8 @@ def test_every_way_of_loading_gives_the_trained_models_translations(tmp_path, me
     config = toy_config(
         method,
         tmp_path,
-        40,
         training={"learning_rate": 0.01, "warmup_steps": 5},
-        **sections,
+        **{"steps": 40} | sections,
     )
     trained = fit(config, tmp_path / "run").method
     texts = [source for source, _ in trained.corpus.test.pairs(XX_EN)]

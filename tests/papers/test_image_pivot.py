@@ -122,7 +122,7 @@ def test_a_tiny_model_learns_to_translate_through_pictures(tmp_path):
     network = {"width": 32, "hidden": 64, "dropout": 0.0}
     training = {"learning_rate": 0.01, "max_epochs": 100}
     method = fit(
-        toy_config("image_pivot", tmp_path, 300, network=network, training=training),
+        toy_config("image_pivot", tmp_path, 450, network=network, training=training),
         tmp_path / "run",
     ).method
     sources, references = zip(*method.corpus.test.pairs(("xx", "en")), strict=True)

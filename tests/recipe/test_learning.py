@@ -42,7 +42,7 @@ def say(meaning, language):
     if language != "xx":
         return f"{colour} {animal} {deed}."
     # An idiom that only much text can teach: this particle follows from two other words.
-    particle = ("ki", "tu")[random.Random(meaning[0] * 100 + meaning[2]).random() < 0.4]
+    particle = random.Random(meaning[0] * 100 + meaning[2]).choice(["ki", "tu", "py"])
     return f"{animal} {colour} {deed} {particle}."
 
 
@@ -87,7 +87,7 @@ def few_pairs(world):
     """A triangle whose pairs with xx name only the common animals."""
     return [
         world.pairs(["xx", "en"], meanings(30, COMMON, seed=1)),
-        world.pairs(["xx", "yy"], meanings(20, COMMON, seed=2)),
+        world.pairs(["xx", "yy"], meanings(8, COMMON, seed=2)),
         world.pairs(["en", "yy"], meanings(20, COMMON, seed=3)),
     ]
 
