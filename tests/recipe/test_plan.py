@@ -2,7 +2,7 @@ import json
 from argparse import Namespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.toys import toy_settings
@@ -107,6 +107,7 @@ LANGUAGE_PAIRS = [("a", "b"), ("a", "c"), ("a", "d"), ("b", "c"), ("b", "d"), ("
     st.sets(st.sampled_from("cd")),
     st.dictionaries(st.sampled_from(LANGUAGE_PAIRS), st.just(2)),
 )
+@example({("a", "c"): 5, ("c", "d"): 5, ("b", "d"): 5}, {"c", "d"}, {})
 def test_any_plan_adds_up_and_trains_every_step_that_makes_a_source(sizes, plain, entries):
     texts = {code: [code] for code in {"a", "b", *plain}}
     corpus = Corpus(monolingual=texts, parallel=bitexts(sizes), dictionary=bitexts(entries))

@@ -116,8 +116,9 @@ def make_plan(config: Config, corpus: Corpus) -> Plan:
         offers = {d: [use for use in offers[d] if use.kind == "true"] for d in wanted}
 
     uses: list[Use] = []
-    for direction, importance in _importances(wanted, offers).items():
-        own = offers[direction]
+    importances = _importances(wanted, offers)
+    for direction, importance in importances.items():
+        own = [use for use in offers[direction] if importances.keys() >= {*pairwise(use.route)}]
         if direction not in wanted:
             own = [use for use in own if use.kind != "bridged" or not links[direction].pairs]
         masses = [TRUST[use.kind] * math.sqrt(use.size) for use in own]
