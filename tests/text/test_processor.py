@@ -119,7 +119,7 @@ def test_cherokee_is_not_taken_for_capitals():
 def test_an_unknown_noun_is_a_name_only_if_no_part_of_it_is_known():
     german = processor(GERMAN, ENGLISH)
     assert read(german, "Sie mag Katzenhaus zur Tulima.") == [f"Sie mag Katzenhaus zur {A}."]
-    assert read(processor(ENGLISH, CHINESE), "We saw Tulima.") == ["We saw Tulima."]
+    assert read(processor(ENGLISH, CHINESE), "We saw Tulima.") == [f"We saw {A}."]
 
 
 def test_a_known_word_after_a_title_is_a_name():

@@ -91,9 +91,8 @@ class TextProcessor(tf.Module):
         self._source, self._target = source, target
         self._count_tokens, self._most_tokens = count_tokens, most_tokens
         self._with_slots, self._mark_terms = with_slots, mark_terms
-        # Into another script, a name is for the network to spell.
-        copies_names = source.script == target.script != ""
-        self._source_case = Casing(source, copies_names)
+        # Also into another script: a small network drops a new name more often than it respells it.
+        self._source_case = Casing(source, copies_names=source.script != "")
         self._target_case = Casing(target)
         # In a closure, so that saving the module does not save each of them once more.
         read = tf.function(self._read, [_STRINGS], autograph=False)
