@@ -45,7 +45,7 @@ def load_corpus(config: Config, seen: SentenceSet | None = None) -> tuple[Corpus
     warn_of_swaps(every)
     warn_of_lookalikes(every)
     pictures = _find_pictures(config, parts)
-    if _uses_pictures(config):
+    if config.uses_pictures:
         warn_of_shared_pictures(parts["captions"], pictures)
 
     memory, glossary = as_bitexts(parts["memory"]), as_bitexts(parts["glossary"])
@@ -94,15 +94,9 @@ def _find_sentences(parts: Parts) -> None:
             note_disagreements(part, profiles)
 
 
-def _uses_pictures(config: Config) -> bool:
-    if config.method == "triangle":
-        return config.triangle.recipe == "shared"
-    return config.method != "supervised"
-
-
 def _find_pictures(config: Config, parts: Parts) -> Pictures:
     images = config.data.images
-    if images is None or not _uses_pictures(config):
+    if images is None or not config.uses_pictures:
         return {}
     names = picture_names(images) if images.is_dir() else load_features(images).names
     index = PictureIndex(names)
