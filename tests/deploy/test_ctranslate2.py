@@ -31,6 +31,9 @@ from tfpivot.training.position import Position  # noqa: E402
 TINY = {"width": 16, "hidden": 24, "heads": 2, "encoder_layers": 2, "decoder_layers": 2}
 WORDS = ["ein", "Hund", "läuft", "a", "dog", "runs", "über", "the", "Gras", "שלום", "7"]
 TEXTS = [" ".join(random.Random(n).choices(WORDS, k=1 + n % 5)) for n in range(24)]
+TEXTS.append(
+    " ".join(random.Random(0).choices(WORDS, k=70))
+)  # beyond the reach of relative positions
 
 
 def make_config(**sections):
@@ -40,7 +43,8 @@ def make_config(**sections):
 
 
 def random_run(path, shared):
-    config = make_config(network=TINY | {"shared": shared}, vocabulary={"fold_capitals": shared})
+    network = TINY | {"shared": shared, "relative_positions": shared, "squared_relu": shared}
+    config = make_config(network=network, vocabulary={"fold_capitals": shared})
     folder = RunFolder(path)
     vocabularies = Vocabularies.learn({"de": TEXTS, "en": TEXTS}, config.vocabulary, joint=True)
     networks = build_networks(config.network, vocabularies, config.directions)

@@ -14,8 +14,10 @@ from tfpivot.networks.losses import token_losses
 from tfpivot.networks.translators import KINDS, named_weights
 
 
-@pytest.fixture(scope="module", params=list(KINDS))
+@pytest.fixture(scope="module", params=[*KINDS, "local"])
 def network(request):
+    if request.param == "local":
+        return tiny_network("transformer", relative_positions=True, squared_relu=True)
     return tiny_network(request.param)
 
 
@@ -42,6 +44,17 @@ def test_decoding_step_by_step_gives_the_training_logits(network):
         )
         logits = tf.matmul(states, decoder.output_vectors, transpose_b=True)
         np.testing.assert_allclose(logits, expected[:, position], atol=1e-4)
+
+
+def test_with_relative_positions_it_is_swayed_less_by_a_far_token_than_by_a_neighbour():
+    def sway(local, place):
+        network, source = tiny_network("transformer", relative_positions=local), np.full((2, 50), 5)
+        source[1, place] = 9
+        first, second = network.encoder([source, SEED]).numpy()[:, 0]
+        return np.linalg.norm(first - second)
+
+    assert sway(True, 1) > 5 * sway(True, 40)
+    assert sway(False, 1) < 5 * sway(False, 40)
 
 
 def test_keras_saves_and_loads_it(network, tmp_path):

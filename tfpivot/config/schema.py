@@ -49,6 +49,10 @@ class NetworkConfig(Section):
     """Transformer only."""
     decoder_layers: Annotated[int, Field(ge=1, le=48)] = 2
     """Transformer only."""
+    relative_positions: bool = False
+    """Transformer only: attention prefers near tokens, with no sinusoids. The recipe turns it on."""
+    squared_relu: bool = False
+    """Transformer only: the feed-forward layers square their ReLU. The recipe turns it on."""
     lexical_bias: bool = False
     """An aligner's table adds to the logits. The recipe turns it on for long sentences."""
     dropout: Annotated[float, Field(ge=0, le=0.9)] = 0.2

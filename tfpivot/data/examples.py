@@ -100,6 +100,14 @@ def in_batches(examples: Examples | Batch, size: TrainingConfig, seed: int) -> t
     return tf.data.Dataset.from_tensor_slices(_permutation(batches.nrows(), seed + 1)).map(gather)
 
 
+def prefetched(batches: tf.data.Dataset) -> tf.data.Dataset:
+    """Without autotuning: a finished iterator waits for the tuner's thread, which may be asleep for
+    half as long as the pass took."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return batches.prefetch(4).with_options(options)
+
+
 def trimmed(batch: Batch) -> Batch:
     def trim(ids: tf.Tensor) -> tf.Tensor:
         ids = tf.ensure_shape(ids, [None, None])

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from tfpivot.networks.layers import padding_bias, project
+from tfpivot.networks.locality import nearness
 from tfpivot.networks.products import matmul, softmax
 
 NORM_EPSILON = 1e-6
@@ -39,9 +40,9 @@ def split_heads(x: tf.Tensor, heads: int) -> tf.Tensor:
 class Attention(keras.layers.Layer):
     """Attends to `memory`, or to the input itself. Without `source` ids it looks back only."""
 
-    def __init__(self, heads: int, **kwargs: Any) -> None:
+    def __init__(self, heads: int, local: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.heads = heads
+        self.heads, self.local = heads, local
 
     def build(self, x_shape: tuple) -> None:
         width = x_shape[-1]
@@ -71,11 +72,13 @@ class Attention(keras.layers.Layer):
         else:
             (queries,) = self._projected(normal, query)
             keys, values = self._projected(memory, self.key, self.value)
+        time = tf.range(tf.shape(x)[1])
         if source is None:
-            time = tf.range(tf.shape(x)[1])
             bias = tf.cast(time[:, None] < time, x.dtype) * -1e9
         else:
             bias = padding_bias(source, x.dtype)[:, None, None, :]
+        if self.local:
+            bias += tf.cast(nearness(time - time[:, None], self.heads, source is not None), x.dtype)
         weights = softmax(matmul(queries, keys, transpose_b=True) + bias)
         mixed = tf.reshape(tf.transpose(matmul(weights, values), (0, 2, 1, 3)), tf.shape(x))
         return project(mixed, self.out)
@@ -96,13 +99,18 @@ class Attention(keras.layers.Layer):
         return x_shape
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"heads": self.heads}
+        return super().get_config() | {"heads": self.heads, "local": self.local}
+
+
+def activated(x: tf.Tensor, bias: tf.Tensor, squared: bool) -> tf.Tensor:
+    hidden = tf.nn.relu(tf.nn.bias_add(x, bias))
+    return tf.square(hidden) if squared else hidden
 
 
 class FeedForward(keras.layers.Layer):
-    def __init__(self, hidden: int, **kwargs: Any) -> None:
+    def __init__(self, hidden: int, squared: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.hidden = hidden
+        self.hidden, self.squared = hidden, squared
 
     def build(self, x_shape: tuple) -> None:
         self.up = self.add_weight(shape=(x_shape[-1], self.hidden), name="up")
@@ -111,14 +119,14 @@ class FeedForward(keras.layers.Layer):
 
     def call(self, x: tf.Tensor) -> tf.Tensor:
         flat = tf.reshape(rms_normalise(x), [-1, x.shape[-1]])
-        hidden = tf.nn.relu(tf.nn.bias_add(matmul(flat, self.up), self.bias))
+        hidden = activated(matmul(flat, self.up), self.bias, self.squared)
         return tf.reshape(matmul(hidden, self.down), tf.shape(x))
 
     def compute_output_shape(self, x_shape: tuple) -> tuple:
         return x_shape
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"hidden": self.hidden}
+        return super().get_config() | {"hidden": self.hidden, "squared": self.squared}
 
 
 class FinalNorm(keras.layers.Layer):

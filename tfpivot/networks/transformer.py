@@ -31,7 +31,9 @@ class Transformer(Network):
         source, previous, seed = token_input("source"), token_input("previous"), seed_input()
 
         def embed(ids: keras.KerasTensor, side: str) -> keras.KerasTensor:
-            x = AddPositions(name=f"{side}_positions")(table(ids))
+            x = table(ids)
+            if not settings.relative_positions:
+                x = AddPositions(name=f"{side}_positions")(x)
             return SeededDropout(settings.dropout, name=f"{side}_dropout")(x, seed)
 
         def residual(
@@ -40,20 +42,26 @@ class Transformer(Network):
             dropout = SeededDropout(settings.dropout, name=f"{layer.name}_dropout")
             return x + dropout(layer(x, **inputs), seed)
 
+        def self_attention(name: str) -> Attention:
+            return Attention(settings.heads, settings.relative_positions, name=name)
+
+        def feed_forward(name: str) -> FeedForward:
+            return FeedForward(settings.hidden, settings.squared_relu, name=name)
+
         x = embed(source, "encoder")
         for n in range(settings.encoder_layers):
-            x = residual(Attention(settings.heads, name=f"encoder_{n}_self"), x, source=source)
-            x = residual(FeedForward(settings.hidden, name=f"encoder_{n}_feed"), x)
+            x = residual(self_attention(f"encoder_{n}_self"), x, source=source)
+            x = residual(feed_forward(f"encoder_{n}_feed"), x)
         encoder = keras.Model([source, seed], FinalNorm(name="encoder_norm")(x), name="encoder")
 
         encoded = keras.Input((None, settings.width), dtype=table.compute_dtype, name="encoded")
         x = embed(previous, "decoder")
         for n in range(settings.decoder_layers):
-            x = residual(Attention(settings.heads, name=f"decoder_{n}_self"), x)
+            x = residual(self_attention(f"decoder_{n}_self"), x)
             cross = Attention(settings.heads, name=f"decoder_{n}_cross")
             x = residual(cross, x, source=source, memory=encoded)
             cross.start_by_copying()
-            x = residual(FeedForward(settings.hidden, name=f"decoder_{n}_feed"), x)
+            x = residual(feed_forward(f"decoder_{n}_feed"), x)
         states = FinalNorm(name="decoder_norm")(x)
         return (
             encoder,

@@ -7,6 +7,7 @@ import tensorflow as tf
 from tfpivot.decoding.interface import Tensors
 from tfpivot.decoding.values import MAX_OUTPUT_TOKENS
 from tfpivot.networks.attention import (
+    activated,
     sinusoids,
     split_heads,
 )
@@ -15,6 +16,7 @@ from tfpivot.networks.layers import (
     project,
     value,
 )
+from tfpivot.networks.locality import nearness
 from tfpivot.networks.network import Network
 
 
@@ -39,10 +41,16 @@ class TransformerSteps:
         settings = network.settings
         self._encode = network.frozen_encoder()
         self._width, self._heads = settings.width, settings.heads
+        self._squared = settings.squared_relu
         self._depth = settings.width // settings.heads
         vectors = network.output_vectors()
         self._embeddings = vectors * settings.width**0.5
-        self._positions = sinusoids(MAX_OUTPUT_TOKENS, settings.width)
+        self._relative = settings.relative_positions
+        self._positions = (
+            nearness(tf.range(1 - MAX_OUTPUT_TOKENS, 1)[None], settings.heads, in_encoder=False)
+            if self._relative
+            else sinusoids(MAX_OUTPUT_TOKENS, settings.width)
+        )
         self._blocks = [self._fold(network, n) for n in range(settings.decoder_layers)]
         gain = value(network.decoder.get_layer("decoder_norm").gain)
         self.output_vectors = vectors * (gain * settings.width**0.5)
@@ -81,14 +89,19 @@ class TransformerSteps:
     ) -> tuple[tf.Tensor, Tensors]:
         heads, depth, bias = self._heads, self._depth, memory[0]
         by_sentence = [tf.shape(bias)[0], -1, heads, depth]
-        x = tf.gather(self._embeddings, tokens) + tf.gather(self._positions, position)
+        x, near = tf.gather(self._embeddings, tokens), None
+        if self._relative:
+            near = self._positions[..., -1 - position :]
+        else:
+            x += tf.gather(self._positions, position)
         new_cache = []
         for n, block in enumerate(self._blocks):
             projected = tf.matmul(_unit(x), block.self_in)
             query, key, val = tf.split(tf.reshape(projected, [-1, 3 * heads, 1, depth]), 3, 1)
             keys, values = tf.concat([cache[2 * n], key], 2), tf.concat([cache[2 * n + 1], val], 2)
             new_cache += [keys, values]
-            mixed = tf.matmul(tf.nn.softmax(tf.matmul(query, keys, transpose_b=True)), values)
+            scores = tf.matmul(query, keys, transpose_b=True)
+            mixed = tf.matmul(tf.nn.softmax(scores if near is None else scores + near), values)
             x += tf.matmul(tf.reshape(mixed, [-1, self._width]), block.self_out)
 
             # A sentence's hypotheses act as its time steps, so they share its keys and values.
@@ -101,7 +114,7 @@ class TransformerSteps:
             )
             x += tf.matmul(tf.reshape(mixed, [-1, self._width]), block.cross_out)
 
-            hidden = tf.nn.relu(tf.nn.bias_add(tf.matmul(_unit(x), block.up), block.bias))
+            hidden = activated(tf.matmul(_unit(x), block.up), block.bias, self._squared)
             x += tf.matmul(hidden, block.down)
         return _unit(x), new_cache
 

@@ -24,7 +24,11 @@ def sized(config: Config, corpus: Corpus) -> Config:
     if not config.uses_recipe:
         return config
     plan = make_plan(config, corpus)
-    sizes: dict[str, Any] = {"network.lexical_bias": _has_long_pairs(config, corpus)}
+    sizes: dict[str, Any] = {
+        "network.relative_positions": True,
+        "network.squared_relu": True,
+        "network.lexical_bias": _has_long_pairs(config, corpus),
+    }
     if config.preset == "cpu":
         sizes |= _sizes(config, evidence(config, corpus), plan)
     changed = config.model_dump(include={"network", "vocabulary"}, exclude_defaults=True)

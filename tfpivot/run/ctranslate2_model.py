@@ -18,6 +18,7 @@ from tfpivot.decoding.values import SearchValues
 from tfpivot.deploy.exports import partial_version, rename_to_next_version
 from tfpivot.errors import UserError
 from tfpivot.networks.attention import NORM_EPSILON, sinusoids
+from tfpivot.networks.locality import REACH, nearness
 from tfpivot.networks.network import Network
 from tfpivot.run.exporting import Trained, export_details, load_trained, stored_calibration
 from tfpivot.run.run_folder import RunFolder
@@ -132,7 +133,11 @@ def _specification(network: Network, pieces: list[str], banned: list[int]) -> An
 
     settings = network.settings
     spec = TransformerSpec.from_config(
-        (settings.encoder_layers, settings.decoder_layers), settings.heads, rms_norm=True
+        (settings.encoder_layers, settings.decoder_layers),
+        settings.heads,
+        relative_attention_bias=settings.relative_positions,
+        ffn_glu=settings.squared_relu,
+        rms_norm=True,
     )
     vectors = network.output_vectors().numpy()
     spec.encoder.embeddings[0].weight = spec.decoder.embeddings.weight = vectors
@@ -140,12 +145,13 @@ def _specification(network: Network, pieces: list[str], banned: list[int]) -> An
     # As a bias, the ban on padding, tags and slots holds whatever options the caller passes.
     spec.decoder.projection.bias = np.zeros(len(pieces), np.float32)
     spec.decoder.projection.bias[banned] = IMPOSSIBLE
-    # CTranslate2's own sinusoids have other rates.
-    positions = sinusoids(POSITIONS, settings.width).numpy()
     for stack, model in ((spec.encoder, network.encoder), (spec.decoder, network.decoder)):
-        stack.position_encodings.encodings = positions
+        if not settings.relative_positions:  # CTranslate2's own sinusoids have other rates
+            stack.position_encodings.encodings = sinusoids(POSITIONS, settings.width).numpy()
         stack.layer_norm.gamma = model.get_layer(f"{model.name}_norm").gain.numpy()
         for n, layer in enumerate(stack.layer):
+            if settings.relative_positions:
+                _fill_nearness(layer.self_attention, settings.heads, stack is spec.encoder)
             _fill_layer(layer, model, f"{model.name}_{n}")
 
     spec.register_source_vocabulary(pieces)
@@ -173,6 +179,20 @@ def _fill_layer(layer: Any, model: keras.Model, name: str) -> None:
         _fill_sublayer(layer.attention, layer.attention.linear, *kernels)
     _fill_sublayer(layer.ffn, [layer.ffn.linear_0, layer.ffn.linear_1], [feed.up], [feed.down])
     layer.ffn.linear_0.bias = feed.bias.numpy()
+    if feed.squared:  # as a gate on itself: relu(x) * x
+        layer.ffn.linear_0_noact.weight = layer.ffn.linear_0.weight
+        layer.ffn.linear_0_noact.bias = layer.ffn.linear_0.bias
+
+
+def _fill_nearness(attention: Any, heads: int, in_encoder: bool) -> None:
+    """As T5's buckets: those that look back, and in the encoder as many that look ahead. The first
+    half of each hold one distance, and the rest lie beyond the reach."""
+    distances = np.arange(2 * REACH)
+    offsets = np.concatenate([-distances, distances]) if in_encoder else -distances
+    attention.relative_attention_bias = (
+        nearness(offsets[None], heads, in_encoder).numpy()[:, 0].T.copy()
+    )
+    attention.relative_attention_max_distance = np.int32(2 * REACH)
 
 
 def _fill_sublayer(sublayer: Any, linears: list[Any], *kernels: list[keras.Variable]) -> None:

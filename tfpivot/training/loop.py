@@ -13,6 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpivot.config import Config
+from tfpivot.data.examples import prefetched
 from tfpivot.errors import UserError
 from tfpivot.scoring.findings import Measurement, StageResult
 from tfpivot.training.budget import FEWEST_STEPS, LEAST_TRAINING_SHARE
@@ -125,7 +126,7 @@ class Trainer:
             batches = self._round_batches(stage, here)
             step = step or compile_step(stage, self._devices, batches.element_spec)
             asked = time.monotonic()
-            for batch in batches.skip(here.batch).prefetch(4):
+            for batch in prefetched(batches.skip(here.batch)):
                 self._step(stage, here, step, batch, waited=time.monotonic() - asked)
                 self._start_the_time_limit(here)
                 if self._validation_is_due(here, validations):

@@ -10,18 +10,20 @@ from tfpivot.networks.products import matmul
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.98, 1e-8
 
-MUON_MOMENTUM, MUON_DECAY = 0.95, 0.05
+MUON_MOMENTUM, MUON_DECAY = 0.95, 0.2
 MUON_STEP = 0.3  # the root mean square of an update, in learning rates; Adam's is about the same
-# Keller Jordan's quintic Newton–Schulz iteration, which lifts small singular values fastest.
-QUINTIC, ITERATIONS = (3.4445, -4.7750, 2.0315), 5
+# Beside Muon, in learning rates. A rare token has few steps in which to find its place.
+ADAM_PACE = 4.0
+# Quintic Newton–Schulz steps: the first lifts small singular values fastest, and the last evens them.
+QUINTICS = [(3.9505, -6.3029, 2.6377), (3.7418, -5.5913, 2.3037), (2.8769, -3.1427, 1.2046)]
 GROUP_VALUES = 120_000  # about what a core's cache holds
 
 
 class Adam:
     """TensorFlow's fused kernel."""
 
-    def __init__(self, weight: tf.Variable) -> None:
-        self._weight = weight
+    def __init__(self, weight: tf.Variable, pace: float = 1.0) -> None:
+        self._weight, self._pace = weight, pace
         self.state = {"mean": _zeros(weight.shape), "square": _zeros(weight.shape)}
         self.state["updates"] = _zeros([])
 
@@ -32,7 +34,7 @@ class Adam:
             var=self._weight.handle,
             m=self.state["mean"].handle,
             v=self.state["square"].handle,
-            lr=rate,
+            lr=rate * self._pace,
             beta1=BETA_1,
             beta2=BETA_2,
             beta1_power=BETA_1**number,
@@ -111,16 +113,23 @@ class Optimiser:
 def optimiser_of(weight: keras.Variable, kind: str) -> Adam | Muon:
     """Muon is for matrices that map one state to another; a step uses few rows of a token table."""
     maps_states = len(weight.shape) == 2 and not is_token_table(weight)
-    return Muon(weight.value) if kind == "muon" and maps_states else Adam(weight.value)
+    if kind != "muon":
+        return Adam(weight.value)
+    return Muon(weight.value) if maps_states else Adam(weight.value, ADAM_PACE)
 
 
 def orthogonalised(matrices: tf.Tensor, precision: str = "float32") -> tf.Tensor:
-    """The same singular vectors, with all but the tiniest singular values brought near one."""
-    linear, cubic, quintic = QUINTIC
+    """Rows that are nearly orthonormal, and span what they did. They are first scaled by their
+    overlap with the others, which bounds the singular values far more tightly than the norm does,
+    and so saves steps (Turbo-Muon, Boissin et al. 2025)."""
     squares = tf.reduce_sum(tf.square(matrices), (-2, -1), keepdims=True)
     x = tf.cast(matrices * tf.math.rsqrt(squares + 1e-20), precision)
-    for _ in range(ITERATIONS):
+    for number, (linear, cubic, quintic) in enumerate(QUINTICS):
         gram = matmul(x, x, transpose_b=True)
+        if not number:
+            overlap = tf.reduce_sum(tf.abs(tf.cast(gram, tf.float32)), -1, keepdims=True)
+            scale = tf.cast(tf.math.rsqrt(overlap + 1e-20), precision)
+            x, gram = x * scale, gram * scale * tf.linalg.matrix_transpose(scale)
         x = linear * x + matmul(cubic * gram + quintic * matmul(gram, gram), x)
     return tf.cast(x, tf.float32)
 
