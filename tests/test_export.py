@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tests.loading import every_way_of_loading
 from tests.toys import WORDS, toy_config, write_rows
 from tfpivot import api
+from tfpivot.alignment.lexicon import Lexicon
 from tfpivot.config.file import dump_config, with_overrides
 from tfpivot.corpus.contents import Caption, Corpus
 from tfpivot.corpus.load import load_corpus
@@ -121,9 +122,22 @@ def test_the_length_limit_comes_from_the_training_pairs(plain_run):
     long = " ".join(WORDS["en"] * 4)
     corpus.parallel.add(XX_EN, [("moro", long), ("Tilu kol.", "Blue cat.")] * 20)
     sample = sample_of_corpus(corpus, [XX_EN], vocabularies.languages)
-    limits = learn_from_text(sample, vocabularies, "")[XX_EN].limits
+    limits = learn_from_text(sample, vocabularies, "", Lexicon({}))[XX_EN].limits
     source, target = (vocabularies["xx"].ids([text]).size for text in ("moro", long))
     assert limits.length_ratio * source + limits.length_margin >= target > 3 * source + 10
+
+
+def test_the_length_into_a_terse_language_comes_from_glosses(plain_run):
+    vocabularies, direction = plain_run[3], XX_EN[::-1]
+    corpus = Corpus(monolingual={"en": ["Red cat runs sits eats."] * 30, "xx": ["Tilu."] * 30})
+    words = list(zip(WORDS["en"], WORDS["xx"], strict=True))
+    lexicon = Lexicon(
+        {direction: {a: [(b, 1)] for a, b in words}, XX_EN: {b: [(a, 1)] for a, b in words}}
+    )
+    sample = sample_of_corpus(corpus, [direction, XX_EN], vocabularies.languages)
+    plain, held = (learn_from_text(sample, vocabularies, "", one) for one in (Lexicon({}), lexicon))
+    assert plain[direction].limits.usual_ratio < 0.6 < held[direction].limits.usual_ratio < 1.5
+    assert held[direction].limits.brevity_penalty and held[XX_EN] == plain[XX_EN]
 
 
 def test_a_zero_resource_run_is_calibrated_on_neither_dev_pairs_nor_test_text():
@@ -152,7 +166,9 @@ def test_a_run_whose_data_is_gone_is_calibrated_on_its_records_or_its_vocabulary
     assert {*sample.texts["xx"], *held_out.sources} == {source for source, _ in pairs}
 
     shutil.rmtree(folder.records)
-    calibration = learn_from_text(sample_of_run(folder, config, vocabularies), vocabularies, "")
+    calibration = learn_from_text(
+        sample_of_run(folder, config, vocabularies), vocabularies, "", Lexicon({})
+    )
     assert calibration.origin == "vocabulary" and "z" in calibration.spellings["xx"].letters
 
 

@@ -31,8 +31,8 @@ def terse(scene):
     return "".join(TERSE[word] for word in reversed(scene)) + "。"
 
 
-def _side(language, speak, with_colour, shuffled):
-    rng, shown = random.Random(0), scenes(500, language)
+def _side(language, speak, with_colour, shuffled, count):
+    rng, shown = random.Random(0), scenes(count, language)
     texts = [speak(scene if rng.random() < with_colour else scene[1:]) for scene in shown]
     pictures = np.array([np.isin(WORDS, scene) for scene in shown], np.float32)
     noise = np.random.default_rng(0)
@@ -48,7 +48,11 @@ def _side(language, speak, with_colour, shuffled):
 
 
 @cache
+def sides(shuffled, count=500):
+    return _side("en", wordy, 0.8, False, count), _side("zz", terse, 0.15, shuffled, count)
+
+
+@cache
 def learned(shuffled=False):
     """The wordy side, the terse side and their lexicon."""
-    sides = _side("en", wordy, 0.8, False), _side("zz", terse, 0.15, shuffled)
-    return *sides, learn_lexicon(sides, [], [], spelling=True)
+    return *sides(shuffled), learn_lexicon(sides(shuffled), [], [], spelling=True)

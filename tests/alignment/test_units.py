@@ -24,6 +24,14 @@ def test_words_are_found_without_spaces_and_grammar_is_not_glued_to_them(first, 
     assert segmenter.join(words[:3]) == "".join(words[:3])
 
 
+def test_a_modifier_is_parted_from_a_far_commoner_head_that_it_seldom_leaves():
+    head, modifier, *letters = (chr(ord("一") + n) for n in range(200))
+    words, rng = words_of(letters, 40, [2]), random.Random(1)
+    middles = [head] * 600 + [modifier + head] * 80 + [modifier] * 12
+    segmenter = Segmenter([rng.choice(words) + one + rng.choice(words) for one in middles])
+    assert segmenter.units(words[0] + modifier + head) == [words[0], modifier, head]
+
+
 def test_capitals_follow_the_text():
     dotless, dotted = Segmenter(["İki kız ışık tutuyor."]), Segmenter(["It is in İzmir."])
     assert dotless.units("İki Işık") == ["iki", "ışık"] and dotless.join(["iki"]) == "İki"

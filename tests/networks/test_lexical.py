@@ -40,7 +40,7 @@ def test_the_loss_is_the_cross_entropy_of_the_searchs_logits(candidates, monkeyp
     network = network_with(np.random.default_rng(0).random((SIZE, SIZE)) ** 8)
     weights = [weight.value for weight in network.trainable_weights]
     with tf.GradientTape(persistent=True) as tape:
-        ours = network.token_losses(*map(tf.constant, (SOURCE, TARGET, SEED)), False, 0.1)
+        ours, _ = network.token_losses(*map(tf.constant, (SOURCE, TARGET, SEED)), False, 0.1)
         smoothed = 0.9 * tf.one_hot(TARGET[:, 1:], SIZE) + 0.1 / SIZE
         plain = tf.nn.softmax_cross_entropy_with_logits(smoothed, step_logits(network))
         plain *= TARGET[:, 1:] != 0

@@ -12,6 +12,9 @@ from tfpivot.networks.attention import inverse_rms, rms_normalise
 from tfpivot.networks.layers import SeededDropout
 from tfpivot.networks.losses import token_losses
 from tfpivot.networks.translators import KINDS, named_weights
+from tfpivot.training.devices import Part
+from tfpivot.training.likelihood import Likelihood
+from tfpivot.training.objective import Pass
 
 
 @pytest.fixture(scope="module", params=[*KINDS, "local"])
@@ -80,7 +83,7 @@ def test_cross_entropy_and_its_gradients_agree_with_keras(smoothing):
     labels, upstream = tf.constant(TARGET[:, 1:]), rng.random((3, 4))
     with tf.GradientTape(persistent=True) as tape:
         tape.watch(inputs)
-        ours = token_losses(*inputs, labels, smoothing) * upstream
+        ours = token_losses(*inputs, labels, smoothing).cross_entropy * upstream
         logits = tf.matmul(*inputs, transpose_b=True)
         plain = keras.losses.categorical_crossentropy(
             tf.one_hot(labels, 40), logits, True, smoothing
@@ -91,6 +94,34 @@ def test_cross_entropy_and_its_gradients_agree_with_keras(smoothing):
         tape.gradient(ours, inputs), tape.gradient(plain, inputs), strict=True
     ):
         np.testing.assert_allclose(tf.convert_to_tensor(got), expected, atol=1e-5)
+
+
+def test_twins_are_each_drawn_towards_the_others_prediction():
+    rng = np.random.default_rng(0)
+    inputs = [tf.constant(rng.normal(size=shape), tf.float32) for shape in ((6, 4, 8), (40, 8))]
+    labels = tf.constant(np.tile(TARGET[:, 1:], [2, 1]))
+    upstream = rng.random((6, 4)) * (labels != 0).numpy()
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(inputs)
+        ours = token_losses(*inputs, labels, twins=True).divergence
+        own = tf.nn.log_softmax(tf.matmul(*inputs, transpose_b=True))
+        twin = tf.stop_gradient(tf.roll(own, 3, 0))
+        plain = tf.reduce_sum(tf.exp(twin) * (twin - own), 2) * (labels != 0).numpy()
+        weighted = ours * upstream, plain * upstream
+    np.testing.assert_allclose(ours[:3] + ours[3:], plain[:3] + plain[3:], atol=1e-4)
+    for got, expected in zip(*(tape.gradient(one, inputs) for one in weighted), strict=True):
+        np.testing.assert_allclose(tf.convert_to_tensor(got), expected, atol=1e-4)
+
+
+def test_consistency_costs_only_where_dropout_makes_the_twins_differ():
+    def loss(dropout, consistency, training=True):
+        objective = Likelihood(tiny_network("transformer", dropout=dropout), 0.1, consistency)
+        this = Pass(Part.of(3, 0, 1), tf.constant(SEED), training)
+        return objective.sentence_losses(tf.constant(SOURCE), tf.constant(TARGET), this).numpy()
+
+    np.testing.assert_allclose(loss(0.0, 3), loss(0.0, 0), atol=1e-4)
+    np.testing.assert_allclose(loss(0.3, 3, training=False), loss(0.0, 0), atol=1e-4)
+    assert (loss(0.3, 3) > loss(0.3, 1) + 0.01).all()
 
 
 def test_the_norms_gradient_agrees_with_autodiff():

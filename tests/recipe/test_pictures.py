@@ -2,9 +2,11 @@ import csv
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from tests.toys import assert_same_weights, fit, toy_config, write_rows
+from tests.alignment import distant
+from tests.toys import TINY, assert_same_weights, fit, toy_config, write_rows
 from tfpivot.config import Config
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.demo import SETTINGS
@@ -24,6 +26,33 @@ def test_it_learns_a_generated_language_only_from_the_right_pictures(tmp_path, s
     sources, references = zip(*world.test_pairs, strict=True)
     bleu = paper_bleu(method.generator.texts(("xx", "en"), sources), references, "en")
     assert bleu < 20 if shuffled else bleu > 50
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_it_learns_a_distant_language_only_from_the_right_pictures(tmp_path, shuffled):
+    sides, captions, names, features = distant.sides(shuffled, 2500), [], [], []
+    for side in sides:
+        own = [f"{side.language}{n}.png" for n in range(len(side.texts))]
+        path = write_rows(tmp_path / f"{side.language}.tsv", zip(own, side.texts, strict=True))
+        captions.append({"language": side.language, "path": path})
+        names += own
+        features += list(side.pictures)
+    np.savez(tmp_path / "features.npz", names=names, features=features)
+    settings = {
+        "directions": [["zz", "en"], ["en", "zz"]],
+        "data": {"captions": captions, "images": tmp_path / "features.npz"},
+        "network": TINY
+        | {"width": 48, "hidden": 96, "heads": 4, "encoder_layers": 2, "dropout": 0.05},
+        "training": {"max_steps": 700, "validations": 2, "batch_tokens": 400},
+        "recipe": {"round_sentences": 1000},
+    }
+    method = fit(Config.model_validate(settings), tmp_path / "run").method
+    taught = {text for side in sides for text in side.texts}
+    pairs = [(distant.terse(scene), distant.wordy(scene)) for scene in distant.scenes(300, "new")]
+    terse, wordy = zip(*(pair for pair in pairs if taught.isdisjoint(pair)), strict=True)
+    for direction, sources, wanted in ((("zz", "en"), terse, wordy), (("en", "zz"), wordy, terse)):
+        right = np.mean(np.array(method.generator.texts(direction, sources)) == wanted)
+        assert right < 0.1 if shuffled else right > 0.6
 
 
 @pytest.mark.parametrize("method", ["grounded", "image_pivot"])

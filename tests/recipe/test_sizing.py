@@ -17,6 +17,18 @@ def test_a_network_grows_with_both_the_data_and_the_budget():
     assert scarce.vocabulary.size < large.vocabulary.size
 
 
+def test_spare_time_goes_to_consistency():
+    assert sizes(2000).training.consistency and not sizes(100_000).training.consistency
+    assert not sizes(2000, training={"max_minutes": 1}).training.consistency
+    assert not sizes(2000, training={"consistency": 0}).training.consistency
+
+
+def test_the_recipe_has_relative_positions_but_a_stored_config_that_lacks_the_key_has_none():
+    stored = Config.model_validate({"directions": [("a", "b")], "data": {}})
+    assert not stored.network.relative_positions and not stored.network.squared_relu
+    assert sizes(9).network.relative_positions and sizes(9).network.squared_relu
+
+
 def test_only_long_sentences_get_the_lexical_bias():
     assert sizes(9).network.lexical_bias and not sizes(9, words=8).network.lexical_bias
 

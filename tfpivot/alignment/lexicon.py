@@ -7,6 +7,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
@@ -53,6 +54,11 @@ class Lexicon:
         return cls(
             {(a, b): {w: [(t, p) for t, p in ts] for w, ts in e.items()} for a, b, e in tables}
         )
+
+    @classmethod
+    def read(cls, path: Path) -> "Lexicon":
+        """Empty if the run has stored none."""
+        return cls.from_json(path.read_text("utf-8")) if path.exists() else cls({})
 
     def to_tsv(self) -> str:
         """For people: common words first, without the long tail of unlikely translations."""

@@ -14,6 +14,7 @@ LEARNED_SIGNS = 250_000
 LONGEST_WORD, IDEOGRAPH_LENGTH = 10, 4
 RECOUNTS = 2
 COHESION = 100.0
+COMMON_HEAD = 5  # a word is split if one part is so many times commoner, as in "black-dog"
 LEAST_MEETINGS, INSEPARABLE = 4, 0.3
 
 Signs = tuple[str, ...]
@@ -61,9 +62,9 @@ class WordFinder:
         for word in sorted(counts, key=len, reverse=True):
             count = counts[word]
             for a, b in ((word[:cut], word[cut:]) for cut in range(1, len(word))):
-                if min(counts[a], counts[b]) > count / 2 and (
-                    count * total < COHESION * counts[a] * counts[b]
-                ):
+                rarer, commoner = sorted((counts[a], counts[b]))
+                by_chance = rarer > count / 2 and count * total < COHESION * rarer * commoner
+                if by_chance or (rarer >= LEAST_MEETINGS and commoner > COMMON_HEAD * count):
                     counts.update({a: count, b: count})
                     del counts[word]
                     break

@@ -90,6 +90,8 @@ class TrainingConfig(Section):
     """The last share of training, over which the rate falls to zero."""
     label_smoothing: Share = 0.1
     """Probability moved from the right token to all others."""
+    consistency: NonNegativeFloat = 0.0
+    """Recipe only: R-Drop's weight. It doubles a step's cost, and is on where pairs are scarce."""
     clip_norm: PositiveFloat | None = 1.0
     """The largest global gradient norm, applied after summing over devices."""
     validations: PositiveInt = 20

@@ -17,6 +17,8 @@ LENGTHS_COVERED, REPEATS_COVERED = 0.999, 0.995
 LEAST_MARGIN = 10
 UNTUNED_BREVITY_PENALTY = 0.5
 LEAST_ROWS, MOST_STRETCH = 100, 1.25
+UNPAIRED_BREVITY_PENALTY, TERSE_BREVITY_PENALTY = 0.25, 2.0
+REVERSE_WEIGHT = 0.5
 LEAST_EXTRA = Repeats(copies=1, span=4, times=2)
 
 
@@ -57,13 +59,22 @@ def learn_limits(
     )
 
 
+def held_to_glosses(values: SearchValues, gloss_ratio: float) -> SearchValues:
+    """For values from unrelated texts, given a gloss's tokens for each of its source's. If that is
+    far more than the texts suggest, the target's is terse, and has taught the network to omit."""
+    if gloss_ratio < MOST_STRETCH * values.usual_ratio:
+        return values
+    held = {"usual_ratio": gloss_ratio, "brevity_penalty": TERSE_BREVITY_PENALTY}
+    return values.model_copy(update=held | {"reverse_weight": REVERSE_WEIGHT})
+
+
 def held_to_length(values: SearchValues, source: np.ndarray, output: np.ndarray) -> SearchValues:
     """For values from unrelated texts, given some sources and their translations. If these come
     out about as long as those texts suggest, both say equally much, and the usual length holds."""
     stretch = np.count_nonzero(output) / np.count_nonzero(source) / values.usual_ratio
     if len(source) < LEAST_ROWS or not 1 / MOST_STRETCH < stretch < MOST_STRETCH:
         return values
-    return values.model_copy(update={"brevity_penalty": UNTUNED_BREVITY_PENALTY})
+    return values.model_copy(update={"brevity_penalty": UNPAIRED_BREVITY_PENALTY})
 
 
 def _covering(numbers: np.ndarray, share: float = REPEATS_COVERED) -> int:

@@ -7,13 +7,14 @@ import numpy as np
 import tensorflow as tf
 from sacrebleu.metrics import BLEU, CHRF
 
+from tfpivot.decoding.learning import REVERSE_WEIGHT
 from tfpivot.decoding.searcher import VALUES, Searcher, Task
 from tfpivot.decoding.values import SearchValues, chosen_values
 
 FEWEST_PAIRS = 100  # fewer would tune by chance
 MOST_PAIRS, MOST_TOKENS = 500, 5000
 BREVITY_PENALTIES = (0.0, 0.25, 0.5, 1.0, 1.5, 2.5)
-REVERSE_WEIGHT, WIDE_BEAM = 0.5, 8
+WIDE_BEAM = 8
 REVERSE_GAIN, WIDE_GAIN = 0.2, 0.4  # of BLEU + chrF, that make each worth its time
 # chrF pays for padding a translation, and a reader does not.
 LONGEST, OVERLENGTH_PENALTY = 1.03, 100

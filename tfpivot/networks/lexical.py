@@ -14,7 +14,7 @@ from scipy import sparse
 from tfpivot.data.tokens import END, FIRST_TAG, PAD
 from tfpivot.decoding.interface import Stepped, Tensors
 from tfpivot.networks.layers import padding_bias, project, value
-from tfpivot.networks.losses import token_losses
+from tfpivot.networks.losses import TokenLosses, token_losses
 from tfpivot.networks.transformer import Transformer
 from tfpivot.networks.transformer_steps import TransformerSteps
 
@@ -122,12 +122,13 @@ class LexicalTransformer(Transformer):
         seed: tf.Tensor,
         training: bool,
         smoothing: float,
-    ) -> tf.Tensor:
+        twins: bool = False,
+    ) -> TokenLosses:
         """The plain loss, corrected for the candidates: only they change the softmax's sum."""
         encoded = self.encoder([source, seed], training=training)
         states = self.decoder([encoded, source, target[:, :-1], seed], training=training)
         vectors, labels, head = self.output_vectors(), target[:, 1:], _Head(self.head)
-        plain = token_losses(states, vectors, labels)
+        plain, divergence = token_losses(states, vectors, labels, twins=twins)
         states, memory = tf.cast(states, tf.float32), head.memory(source, encoded)
         bonuses, candidates = head.bonuses(states, target[:, :1], memory), memory[0]
         label_logits = tf.reduce_sum(states * tf.gather(vectors, labels), 2)
@@ -139,7 +140,7 @@ class LexicalTransformer(Transformer):
         mean_logits = project(states, tf.reduce_mean(vectors, 0)[:, None])[..., 0]
         mean_logits += tf.reduce_sum(bonuses, 2) / self.target_size
         losses = plain + growth - own + smoothing * (label_logits + own - mean_logits)
-        return tf.where(labels != PAD, losses, 0.0)
+        return TokenLosses(tf.where(labels != PAD, losses, 0.0), divergence)
 
     def step_decoder(self) -> "LexicalSteps":
         return LexicalSteps(self)

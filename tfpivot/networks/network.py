@@ -10,7 +10,7 @@ from scipy import sparse
 from tfpivot.config import NetworkConfig
 from tfpivot.decoding.interface import StepDecoder
 from tfpivot.networks.layers import TokenTable, seed_input, token_input, value
-from tfpivot.networks.losses import token_losses
+from tfpivot.networks.losses import TokenLosses, token_losses
 
 
 class Network(keras.Model):
@@ -50,10 +50,11 @@ class Network(keras.Model):
         seed: tf.Tensor,
         training: bool,
         smoothing: float,
-    ) -> tf.Tensor:
-        """Cross-entropy of each token of `target` after its tag, [batch, time]."""
+        twins: bool = False,
+    ) -> TokenLosses:
+        """Of each token of `target` after its tag."""
         states = self([source, target[:, :-1], seed], training=training)
-        return token_losses(states, self.output_vectors(), target[:, 1:], smoothing)
+        return token_losses(states, self.output_vectors(), target[:, 1:], smoothing, twins)
 
     def step_decoder(self) -> StepDecoder:
         raise NotImplementedError

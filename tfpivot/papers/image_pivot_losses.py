@@ -28,7 +28,7 @@ def decoder_losses(
 ) -> tf.Tensor:
     """Equations 2 and 4 for each description: cross-entropy over its length."""
     states = network.decoder([meanings, target[:, :-1], this.seed], training=this.training)
-    losses = token_losses(states, network.output_vectors(), target[:, 1:], smoothing)
+    losses = token_losses(states, network.output_vectors(), target[:, 1:], smoothing).cross_entropy
     return tf.reduce_sum(losses, 1) / tf.math.count_nonzero(target[:, 1:], 1, dtype=tf.float32)
 
 

@@ -27,7 +27,7 @@ def half_and_half(generated: Examples, true: Examples) -> Examples:
 
 
 def log_probabilities(network: Network, states: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
-    return -token_losses(states, network.output_vectors(), labels)
+    return -token_losses(states, network.output_vectors(), labels).cross_entropy
 
 
 def rewards(from_x: tf.Tensor, from_y: tf.Tensor) -> tf.Tensor:
@@ -94,7 +94,9 @@ class EStep(MStep):
         tokens = tf.cast(self.target_tokens(batch), tf.float32)
         divergence = tf.reduce_sum(divergence * own["weight"]) / tokens
         true_labels = tf.split(targets, 2)[1][:, 1:]
-        true = token_losses(true_states, self.network.output_vectors(), true_labels, self.smoothing)
+        true = token_losses(
+            true_states, self.network.output_vectors(), true_labels, self.smoothing
+        ).cross_entropy
         generated_tokens = tf.math.count_nonzero(batch["target"][:, 1:], dtype=tf.float32)
         return {
             "loss": tf.reduce_sum(true) / tokens + divergence,

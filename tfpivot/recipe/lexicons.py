@@ -38,7 +38,7 @@ class Lexicons:
     def lexicon(self) -> Lexicon:
         folder = self._method.job.folder
         stored = folder.lexicon_cache
-        lexicon = Lexicon.from_json(stored.read_text("utf-8")) if stored.exists() else Lexicon({})
+        lexicon = Lexicon.read(stored)
         for link in self._plan.links:
             if link.languages in lexicon.entries:
                 continue

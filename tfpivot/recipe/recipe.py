@@ -68,14 +68,13 @@ class Recipe(Method):
         for direction in self.plan.directions:
             self._learn_limits(direction)
         mixture = Mixture(self.sources, self.config, self.job.vocabularies)
-        objectives = {
-            "cross_entropy": Likelihood(self.network, self.config.training.label_smoothing)
-        }
+        settings = self.config.training
+        likelihood = Likelihood(self.network, settings.label_smoothing, settings.consistency)
         return [
             Stage(
                 "training",
                 1.0,
-                objectives,
+                {"cross_entropy": likelihood},
                 mixture.batches,
                 Judge(self),
                 mixture.generate,

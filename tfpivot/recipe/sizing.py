@@ -11,12 +11,14 @@ TOKENS_A_MINUTE = 1_200_000  # of the smallest network, on two cores
 # The least minutes, the least distinct tokens, the width and the batch's tokens.
 SCALES = [
     (0, 0, 128, 1400),
-    (12, 400_000, 160, 2100),
-    (30, 800_000, 192, 2800),
-    (150, 3_000_000, 256, 2800),
+    (5, 300_000, 192, 1800),
+    (30, 800_000, 256, 2800),
+    (150, 3_000_000, 320, 2800),
 ]
 BYTES_A_TOKEN = 3.5
 LONG_PAIR_WORDS = 15
+# With time for so many passes over the true pairs, half of it is better spent on R-Drop.
+SPARE_PASSES, CONSISTENCY, CONSISTENT_DROPOUT = 30, 3.0, 0.2
 SHAPE = {"network.width", "network.hidden", "network.heads"}
 
 
@@ -67,11 +69,14 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
     true = [use for use in plan.uses if use.kind == "true" and use.direction in config.directions]
     share = sum(use.weight for use in true)
     passes = pairs * share / sum(use.size for use in true) if share > 0.2 else 1
+    dropout = round(min(0.3, max(0.1, 0.1 * math.log2(passes / 3))), 2)
+    has_time = passes > SPARE_PASSES and share > 0.5
     return {
         "vocabulary.size": min(5000, max(1000, 100 * round(0.055 * math.sqrt(tokens)))),
         "network.width": width,
         "network.hidden": 3 * width,
-        "network.dropout": round(min(0.3, max(0.1, 0.1 * math.log2(passes / 3))), 2),
+        "network.dropout": CONSISTENT_DROPOUT if has_time else dropout,
+        "training.consistency": CONSISTENCY if has_time else 0.0,
         "training.batch_tokens": training.batch_tokens if training.max_steps else batch,
         "training.max_epochs": 60 if share > 0.5 else 150,
     }

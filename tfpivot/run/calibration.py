@@ -1,16 +1,21 @@
 """What an export needs besides the weights, learned once from the run's own text and stored."""
 
 import functools
+import math
 from collections.abc import Callable, Container
 from typing import Any, Literal
 
+import numpy as np
 import tensorflow as tf
 from pydantic import BaseModel
 
+from tfpivot.alignment.glosser import Glosser
+from tfpivot.alignment.lexicon import Lexicon
+from tfpivot.alignment.units import Segmenter
 from tfpivot.config import DecodingConfig
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.data.vocabulary import Vocabularies
-from tfpivot.decoding.learning import held_to_length, learn_limits
+from tfpivot.decoding.learning import held_to_glosses, held_to_length, learn_limits
 from tfpivot.decoding.tuning import Tuner
 from tfpivot.decoding.values import SearchValues
 from tfpivot.deploy.drafting import Drafter, SharedParts
@@ -20,6 +25,9 @@ from tfpivot.scoring.metrics import score
 from tfpivot.text.flagging import Signals, Thresholds
 from tfpivot.text.language import Spelling, learn_spelling
 from tfpivot.text.profile import Profile
+from tfpivot.training.method import fixed_sample
+
+GLOSSED_SENTENCES = 1000
 
 
 class Quality(BaseModel):
@@ -52,14 +60,16 @@ class Calibration(BaseModel):
         return self.directions[signature_name(direction)]
 
 
-def learn_from_text(sample: Sample, vocabularies: Vocabularies, weights: str) -> Calibration:
+def learn_from_text(
+    sample: Sample, vocabularies: Vocabularies, weights: str, lexicon: Lexicon
+) -> Calibration:
     """The part that needs no network."""
     return Calibration(
         weights=weights,
         origin=sample.origin,
         directions={
             signature_name(direction): DirectionCalibration(
-                limits=_limits(sample, vocabularies, direction), held_out=held_out
+                limits=_limits(sample, vocabularies, direction, lexicon), held_out=held_out
             )
             for direction, held_out in sample.held_out.items()
         },
@@ -86,9 +96,11 @@ def measure(
     tuner_of = functools.cache(Tuner)
     for direction, search in parts.searches.items():
         own = calibration[direction]
-        pairs = own.held_out.pairs
+        pairs, limits = own.held_out.pairs, own.limits
+        if direction not in reversible:
+            limits = limits.model_copy(update={"reverse_weight": 0.0})
         own.values = tuner_of(search.searcher).tune(
-            own.limits,
+            limits,
             (parts.vocabularies.tag(direction[0]), parts.vocabularies.tag(direction[1])),
             parts.vocabularies[direction[0]].ids([source for source, _ in pairs]),
             [reference for _, reference in pairs],
@@ -114,7 +126,9 @@ def measure(
     calibration.decoding = decoding
 
 
-def _limits(sample: Sample, vocabularies: Vocabularies, direction: Direction) -> SearchValues:
+def _limits(
+    sample: Sample, vocabularies: Vocabularies, direction: Direction, lexicon: Lexicon
+) -> SearchValues:
     pairs = sample.pairs[direction]
     sides = [sample.texts[language][:TRAINING_PAIRS] for language in direction]
     if pairs:
@@ -122,7 +136,29 @@ def _limits(sample: Sample, vocabularies: Vocabularies, direction: Direction) ->
     if not all(sides):
         return SearchValues()
     source, target = (vocabularies[language] for language in direction)
-    return learn_limits(source.ids(sides[0]), target.ids(sides[1]), target, paired=bool(pairs))
+    limits = learn_limits(source.ids(sides[0]), target.ids(sides[1]), target, paired=bool(pairs))
+    if pairs or direction not in lexicon.entries:
+        return limits
+    return held_to_glosses(limits, _gloss_ratio(sample, vocabularies, direction, lexicon))
+
+
+def _gloss_ratio(
+    sample: Sample, vocabularies: Vocabularies, direction: Direction, lexicon: Lexicon
+) -> float:
+    """Target tokens for each source token. A gloss lacks grammar words whichever way it goes, so
+    the two ways correct each other."""
+    segmenters = {language: Segmenter(sample.texts[language]) for language in direction}
+
+    def ratio(a: str, b: str) -> float:
+        texts = fixed_sample(sample.texts[a], GLOSSED_SENTENCES)
+        glosses = list(
+            map(Glosser(segmenters[a], segmenters[b], lexicon.entries[a, b]).plain, texts)
+        )
+        return np.count_nonzero(vocabularies[b].ids(glosses)) / np.count_nonzero(
+            vocabularies[a].ids(texts)
+        )
+
+    return math.sqrt(ratio(*direction) / ratio(*direction[::-1]))
 
 
 def _translator(

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tfpivot.alignment.lexicon import Lexicon
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus, Direction
 from tfpivot.data.vocabulary import Vocabularies
@@ -133,7 +134,8 @@ def _calibration(
         sample = sample_of_run(folder, config, trained.vocabularies)
     if stored and sample.origin != "data":
         return stored
-    return learn_from_text(sample, trained.vocabularies, trained.digest)
+    lexicon = Lexicon.read(folder.lexicon_cache)
+    return learn_from_text(sample, trained.vocabularies, trained.digest, lexicon)
 
 
 def _reversible(folder: RunFolder, config: Config) -> set[Direction]:
