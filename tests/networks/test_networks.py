@@ -10,6 +10,7 @@ from tests.networks.tiny import SEED, SOURCE, TARGET, logits_of, tiny_network
 from tfpivot.config import NetworkConfig
 from tfpivot.networks.attention import inverse_rms, rms_normalise
 from tfpivot.networks.layers import SeededDropout
+from tfpivot.networks.locality import nearness
 from tfpivot.networks.losses import token_losses
 from tfpivot.networks.translators import KINDS, named_weights
 from tfpivot.training.devices import Part
@@ -58,6 +59,12 @@ def test_with_relative_positions_it_is_swayed_less_by_a_far_token_than_by_a_neig
 
     assert sway(True, 1) > 5 * sway(True, 40)
     assert sway(False, 1) < 5 * sway(False, 40)
+
+
+@pytest.mark.parametrize("heads", [1, 2, 3, 8])
+def test_relative_positions_tell_left_from_right(heads):
+    left, right = nearness(tf.constant([[-2, 2]]), heads, in_encoder=True).numpy()[:, 0].T
+    assert (left != right).any()
 
 
 def test_keras_saves_and_loads_it(network, tmp_path):

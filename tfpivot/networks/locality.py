@@ -5,7 +5,7 @@ import tensorflow as tf
 
 REACH = 32  # tokens; all that are farther count as this far
 # Where a head looks, from its own token, and what each token away from there costs its score.
-# Further heads repeat these.
+# Any number of heads is spread over these, so the first is always there to tell left from right.
 ENCODER_HEADS = [(-1, 1.0), (1, 1.0), (0, 0.25), (0, 0.03)]
 DECODER_HEADS = [(-1, 1.0), (0, 0.4), (0, 0.1), (0, 0.0)]
 
@@ -13,8 +13,7 @@ DECODER_HEADS = [(-1, 1.0), (0, 0.4), (0, 0.1), (0, 0.0)]
 def nearness(offsets: tf.Tensor, heads: int, in_encoder: bool) -> tf.Tensor:
     """[heads, queries, keys], from each key's position less its query's."""
     kinds = ENCODER_HEADS if in_encoder else DECODER_HEADS
-    # Counted from the end, so that a network with few heads keeps one that sees far.
-    chosen = [kinds[(head - heads) % len(kinds)] for head in range(heads)]
+    chosen = [kinds[head * len(kinds) // heads] for head in range(heads)]
     focus, slope = (
         tf.constant(part, tf.float32)[:, None, None] for part in zip(*chosen, strict=True)
     )
