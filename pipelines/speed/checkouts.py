@@ -1,8 +1,8 @@
 """Time training beside an earlier checkout of this project, on the pairs of a config.
 
 Both train `method: supervised` on the first direction, with the sizes that this checkout chooses
-and otherwise their own defaults. The lexical bias is off unless the config or `--set` turns it on,
-and then only here. Each is a process that trains only in its turn.
+and otherwise their own defaults. The lexical bias and R-Drop are off unless the config or `--set`
+turns them on, and then only here. Each is a process that trains only in its turn.
 """
 
 import argparse
@@ -88,11 +88,14 @@ def main() -> None:
         raise UserError(f"{arguments.against} is no checkout of tfpivot; name its top folder")
     config = load_config(arguments.config, arguments.overrides)
     settings = equal_settings(config)
-    bias = {"network": settings["network"] | {"lexical_bias": config.network.lexical_bias}}
+    extras = {
+        "network": settings["network"] | {"lexical_bias": config.network.lexical_bias},
+        "training": settings["training"] | {"consistency": config.training.consistency},
+    }
 
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         rivals: list[subprocess.Popen] = []
-        for checkout, own in ((THIS_CHECKOUT, settings | bias), (arguments.against, settings)):
+        for checkout, own in ((THIS_CHECKOUT, settings | extras), (arguments.against, settings)):
             run = Path(folder, str(len(rivals)))
             rivals.append(stack.enter_context(training(checkout, own, run)))
             tokens_a_second(rivals[-1], arguments.steps)  # the warm-up

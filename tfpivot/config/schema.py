@@ -50,7 +50,7 @@ class NetworkConfig(Section):
     decoder_layers: Annotated[int, Field(ge=1, le=48)] = 2
     """Transformer only."""
     relative_positions: bool = False
-    """Transformer only: attention prefers near tokens, with no sinusoids. The recipe turns it on."""
+    """Transformer only: a preference for near tokens replaces sinusoids. The recipe turns it on."""
     squared_relu: bool = False
     """Transformer only: the feed-forward layers square their ReLU. The recipe turns it on."""
     lexical_bias: bool = False
@@ -209,6 +209,8 @@ class Config(Section):
             )
         if self.network.lexical_bias and not self.uses_recipe:
             raise ValueError("`network.lexical_bias` is for the recipe's shared transformer")
+        if self.training.consistency and not self.uses_recipe:
+            raise ValueError("`training.consistency` is for the recipe's shared transformer")
         if self.training.optimiser == "muon" and self.network.kind != "transformer":
             raise ValueError("`training.optimiser: muon` needs `network.kind: transformer`")
         for share in ("pretrain_share", "teacher_share"):

@@ -101,8 +101,8 @@ def in_batches(examples: Examples | Batch, size: TrainingConfig, seed: int) -> t
 
 
 def prefetched(batches: tf.data.Dataset) -> tf.data.Dataset:
-    """Without autotuning: a finished iterator waits for the tuner's thread, which may be asleep for
-    half as long as the pass took."""
+    """Without autotuning: a finished iterator waits for the tuner's thread, which can sleep on for
+    many seconds."""
     options = tf.data.Options()
     options.autotune.enabled = False
     return batches.prefetch(4).with_options(options)

@@ -10,6 +10,7 @@ import regex
 
 from tfpivot.corpus.contents import Direction, signature_name
 from tfpivot.scoring.metrics import chrf
+from tfpivot.scoring.signs import PictureCheck
 from tfpivot.training.method import DEV_SENTENCES, Method, fixed_sample, sample_lines
 from tfpivot.training.stage import Validation
 
@@ -21,6 +22,8 @@ class Judge:
     def __init__(self, method: Method) -> None:
         self._method, self._corpus = method, method.corpus
         self._familiar = cache(self._word_pairs_of)
+        features = method.job.features
+        self._pictures = PictureCheck(self._corpus, features) if features else None
 
     def __call__(self) -> Validation:
         wanted = self._method.config.directions
@@ -37,8 +40,9 @@ class Judge:
 
     def _without_pairs(self, direction: Direction, result: Validation) -> float:
         """Held-out text should come back from the other language as it left, and should look like
-        that language on the way. Copying passes the first test and babbling the second, so the
-        score is their geometric mean."""
+        that language on the way. Copying passes the first test and babbling the second. Two
+        directions that agree on wrong words pass both, but no longer describe the pictures. So the
+        score is the geometric mean of all that can be measured."""
         (source, target), name = direction, signature_name(direction)
         held_out = [caption.text for caption in self._corpus.dev_captions.get(source, [])]
         texts = fixed_sample(held_out or self._corpus.training_text(source), DEV_SENTENCES)
@@ -46,10 +50,12 @@ class Judge:
         back = self._method.generator.texts((target, source), there)
         familiar = self._familiar(target)
         fluency = 100 * fmean(pair in familiar for text in there for pair in _word_pairs(text))
-        returned = chrf(back, texts)
-        result.values |= {f"dev/round_trip/{name}": returned, f"dev/fluency/{name}": fluency}
+        signs = {"round_trip": chrf(back, texts), "fluency": fluency}
+        if self._pictures and (match := self._pictures.match(direction, texts, there)) is not None:
+            signs["picture_match"] = max(0.0, match)
+        result.values |= {f"dev/{sign}/{name}": value for sign, value in signs.items()}
         result.samples.setdefault(f"translations/{name}", sample_lines(texts, there))
-        return math.sqrt(returned * fluency)
+        return math.prod(signs.values()) ** (1 / len(signs))
 
     def _word_pairs_of(self, language: str) -> set[tuple[str, str]]:
         texts = fixed_sample(self._corpus.training_text(language), FLUENCY_SENTENCES)

@@ -14,7 +14,7 @@ MUON_MOMENTUM, MUON_DECAY = 0.95, 0.2
 MUON_STEP = 0.3  # the root mean square of an update, in learning rates; Adam's is about the same
 # Beside Muon, in learning rates. A rare token has few steps in which to find its place.
 ADAM_PACE = 4.0
-# Quintic Newton–Schulz steps: the first lifts small singular values fastest, and the last evens them.
+# Newton–Schulz steps: the first lifts small singular values fastest, and the last evens them.
 QUINTICS = [(3.9505, -6.3029, 2.6377), (3.7418, -5.5913, 2.3037), (2.8769, -3.1427, 1.2046)]
 GROUP_VALUES = 120_000  # about what a core's cache holds
 
