@@ -23,6 +23,14 @@ def test_spare_time_goes_to_consistency():
     assert not sizes(2000, training={"consistency": 0}).training.consistency
 
 
+def test_made_pairs_get_consistency_too_once_their_targets_would_be_learned_by_heart():
+    corpus = Corpus(monolingual={code: [f"{code} " * 20] * 5000 for code in "ab"})
+    settings = {"directions": [("a", "b")], "data": {}}
+    for minutes, spare in ((55, True), (1, False)):
+        config = Config.model_validate(settings | {"training": {"max_minutes": minutes}})
+        assert bool(sized(config, corpus).training.consistency) == spare
+
+
 def test_the_recipe_has_relative_positions_but_a_stored_config_that_lacks_the_key_has_none():
     stored = Config.model_validate({"directions": [("a", "b")], "data": {}})
     assert not stored.network.relative_positions and not stored.network.squared_relu

@@ -91,7 +91,7 @@ class TrainingConfig(Section):
     label_smoothing: Share = 0.1
     """Probability moved from the right token to all others."""
     consistency: NonNegativeFloat = 0.0
-    """Recipe only: R-Drop's weight. It doubles a step's cost, and is on where pairs are scarce."""
+    """Recipe only: R-Drop's weight. It doubles a step's cost, and is on where text is scarce."""
     clip_norm: PositiveFloat | None = 1.0
     """The largest global gradient norm, applied after summing over devices."""
     validations: PositiveInt = 20

@@ -5,19 +5,19 @@ from typing import Any
 
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus
-from tfpivot.recipe.plan import Plan, evidence, make_plan
+from tfpivot.recipe.plan import Plan, Use, evidence, make_plan
 
 TOKENS_A_MINUTE = 1_200_000  # of the smallest network, on two cores
 # The least minutes, the least distinct tokens, the width and the batch's tokens.
 SCALES = [
     (0, 0, 128, 1400),
-    (5, 300_000, 192, 1800),
+    (5, 400_000, 192, 1800),
     (30, 800_000, 256, 2800),
     (150, 3_000_000, 320, 2800),
 ]
 BYTES_A_TOKEN = 3.5
 LONG_PAIR_WORDS = 15
-# With time for so many passes over the true pairs, half of it is better spent on R-Drop.
+# With time for so many passes over the targets, half of it is better spent on R-Drop.
 SPARE_PASSES, CONSISTENCY, CONSISTENT_DROPOUT = 30, 3.0, 0.2
 SHAPE = {"network.width", "network.hidden", "network.heads"}
 
@@ -62,20 +62,25 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
     tokens = sum(len(text.encode()) for some in texts for text in some) / BYTES_A_TOKEN
     _, _, width, batch = max(s for s in SCALES if s[0] <= minutes and s[1] <= tokens)
 
-    # True pairs are the same at every pass, and are learned by heart. Made ones are not.
     pairs = (
         min(minutes, 600) * TOKENS_A_MINUTE * SCALES[0][2] / width / (tokens / sum(map(len, texts)))
     )
-    true = [use for use in plan.uses if use.kind == "true" and use.direction in config.directions]
+    wanted = [use for use in plan.uses if use.size and use.direction in config.directions]
+    true = [use for use in wanted if use.kind == "true"]
     share = sum(use.weight for use in true)
-    passes = pairs * share / sum(use.size for use in true) if share > 0.2 else 1
-    dropout = round(min(0.3, max(0.1, 0.1 * math.log2(passes / 3))), 2)
-    has_time = passes > SPARE_PASSES and share > 0.5
+
+    def passes(uses: list[Use]) -> float:
+        return pairs * sum(use.weight for use in uses) / sum(use.size for use in uses)
+
+    # True pairs are the same at every pass, and are soon learned by heart. So, in the end, are the
+    # real targets of made ones.
+    dropout = min(0.3, max(0.1, 0.1 * math.log2(passes(true) / 3))) if share > 0.2 else 0.1
+    has_time = passes(wanted) > SPARE_PASSES
     return {
         "vocabulary.size": min(5000, max(1000, 100 * round(0.055 * math.sqrt(tokens)))),
         "network.width": width,
         "network.hidden": 3 * width,
-        "network.dropout": CONSISTENT_DROPOUT if has_time else dropout,
+        "network.dropout": CONSISTENT_DROPOUT if has_time else round(dropout, 2),
         "training.consistency": CONSISTENCY if has_time else 0.0,
         "training.batch_tokens": training.batch_tokens if training.max_steps else batch,
         "training.max_epochs": 60 if share > 0.5 else 150,
