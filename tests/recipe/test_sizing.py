@@ -20,6 +20,7 @@ def test_a_network_grows_with_both_the_data_and_the_budget():
 def test_spare_time_goes_to_consistency():
     assert sizes(2000).training.consistency and not sizes(100_000).training.consistency
     assert not sizes(2000, training={"max_minutes": 1}).training.consistency
+    assert not sizes(2000, network={"dropout": 0}).training.consistency
     assert not sizes(2000, training={"consistency": 0}).training.consistency
 
 

@@ -20,8 +20,8 @@ def _negative_log_likelihood(
     states: tf.Tensor, vectors: tf.Tensor, labels: tf.Tensor, twins: bool
 ) -> tuple[tf.Tensor, tf.Tensor]:
     """Of each label; and with `twins`, a loss that draws each prediction towards its twin's, which
-    is held still. Two twins' add up to their symmetric KL divergence. It needs no more products,
-    which are made in the states' precision."""
+    is held still. For two twins it adds up to their symmetric KL divergence, and it reuses the
+    products of the first loss. These are made in the states' precision."""
 
     def less_twin(x: tf.Tensor) -> tf.Tensor:
         return x - tf.concat(tf.split(x, 2)[::-1], 0)

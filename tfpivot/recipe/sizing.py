@@ -75,13 +75,13 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
     # True pairs are the same at every pass, and are soon learned by heart. So, in the end, are the
     # real targets of made ones.
     dropout = min(0.3, max(0.1, 0.1 * math.log2(passes(true) / 3))) if share > 0.2 else 0.1
-    has_time = passes(wanted) > SPARE_PASSES
+    consistent = passes(wanted) > SPARE_PASSES and config.network.dropout > 0
     return {
         "vocabulary.size": min(5000, max(1000, 100 * round(0.055 * math.sqrt(tokens)))),
         "network.width": width,
         "network.hidden": 3 * width,
-        "network.dropout": CONSISTENT_DROPOUT if has_time else round(dropout, 2),
-        "training.consistency": CONSISTENCY if has_time else 0.0,
+        "network.dropout": CONSISTENT_DROPOUT if consistent else round(dropout, 2),
+        "training.consistency": CONSISTENCY if consistent else 0.0,
         "training.batch_tokens": training.batch_tokens if training.max_steps else batch,
         "training.max_epochs": 60 if share > 0.5 else 150,
     }

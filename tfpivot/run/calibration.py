@@ -151,12 +151,12 @@ def _gloss_ratio(
 
     def ratio(a: str, b: str) -> float:
         texts = fixed_sample(sample.texts[a], GLOSSED_SENTENCES)
-        glosses = list(
-            map(Glosser(segmenters[a], segmenters[b], lexicon.entries[a, b]).plain, texts)
+        glosser = Glosser(segmenters[a], segmenters[b], lexicon.entries[a, b])
+        source, gloss = (
+            vocabularies[a].ids(texts),
+            vocabularies[b].ids([*map(glosser.plain, texts)]),
         )
-        return np.count_nonzero(vocabularies[b].ids(glosses)) / np.count_nonzero(
-            vocabularies[a].ids(texts)
-        )
+        return np.count_nonzero(gloss) / np.count_nonzero(source)
 
     return math.sqrt(ratio(*direction) / ratio(*direction[::-1]))
 
