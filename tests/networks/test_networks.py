@@ -8,8 +8,8 @@ from scipy import sparse
 
 from tests.networks.tiny import SEED, SOURCE, TARGET, logits_of, tiny_network
 from tfpivot.config import NetworkConfig
-from tfpivot.networks.attention import inverse_rms, rms_normalise
-from tfpivot.networks.layers import SeededDropout
+from tfpivot.networks.attention import activated, inverse_rms, rms_normalise
+from tfpivot.networks.layers import DropoutMasks, SeededDropout
 from tfpivot.networks.locality import nearness
 from tfpivot.networks.losses import token_losses
 from tfpivot.networks.translators import KINDS, named_weights
@@ -137,6 +137,21 @@ def test_the_norms_gradient_agrees_with_autodiff():
         tape.watch(x)
         ours, plain = rms_normalise(x) * upstream, x * inverse_rms(x) * upstream
     np.testing.assert_allclose(tape.gradient(ours, x), tape.gradient(plain, x), atol=1e-5)
+
+
+def test_the_squared_relus_gradient_agrees_with_autodiff():
+    x, upstream = tf.constant(np.random.default_rng(0).normal(size=(2, 3, 8)), tf.float32)
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(x)
+        ours, plain = activated(x, tf.ones(8), True) * upstream, tf.nn.relu(x + 1) ** 2 * upstream
+    np.testing.assert_allclose(tape.gradient(ours, x), tape.gradient(plain, x), atol=1e-5)
+
+
+def test_the_sublayers_dropout_masks_are_unrelated():
+    masks = DropoutMasks(0.25, 7)(tf.ones([8, 20, 64]), SEED, training=True)
+    masks = np.reshape(masks, (7, -1))
+    np.testing.assert_allclose(np.mean(masks == 0, 1), 0.25, atol=0.02)
+    np.testing.assert_allclose(np.corrcoef(masks), np.eye(7), atol=0.05)
 
 
 def test_dropout_follows_its_rate_and_its_seed():

@@ -102,9 +102,14 @@ class Attention(keras.layers.Layer):
         return super().get_config() | {"heads": self.heads, "local": self.local}
 
 
+@tf.custom_gradient
+def _squared_relu(x: tf.Tensor) -> tuple[tf.Tensor, Any]:
+    hidden = tf.nn.relu(x)
+    return hidden * hidden, lambda dy: dy * (hidden + hidden)
+
+
 def activated(x: tf.Tensor, bias: tf.Tensor, squared: bool) -> tf.Tensor:
-    hidden = tf.nn.relu(tf.nn.bias_add(x, bias))
-    return tf.square(hidden) if squared else hidden
+    return (_squared_relu if squared else tf.nn.relu)(tf.nn.bias_add(x, bias))
 
 
 class FeedForward(keras.layers.Layer):

@@ -9,38 +9,65 @@ import tensorflow as tf
 from tfpivot.data.tokens import PAD
 from tfpivot.networks.products import matmul
 
+MASK_SHIFT = 32 * 331  # a slice at a multiple of 32 is not copied; the prime suits any width
 
-class SeededDropout(keras.layers.Layer):
-    """Dropout that is a pure function of a seed, so a resumed run draws the same masks.
+
+def dropout_mask(size: tf.Tensor, rate: float, seed: tf.Tensor, name: str, dtype: Any) -> tf.Tensor:
+    """A pure function of the seed and the name, so a resumed run draws the same masks.
 
     It spends one random byte per value: drawing floats takes a fifth of a CPU step.
     """
+    threshold = round(rate * 256)
+    # The raw op, since its wrapper adds dozens of ops to scramble each seed.
+    words = tf.raw_ops.StatelessRandomUniformFullIntV2(
+        shape=[(size + 3) // 4],
+        key=tf.bitcast(seed, tf.uint64),
+        counter=tf.constant([0, zlib.crc32(name.encode())], tf.uint64),
+        alg=tf.random.Algorithm.PHILOX.value,
+        dtype=tf.int32,
+    )
+    noise = tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:size]
+    return tf.cast(noise >= threshold, dtype) * (256 / (256 - threshold))
 
+
+class SeededDropout(keras.layers.Layer):
     def __init__(self, rate: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.rate = rate
 
     def call(self, x: tf.Tensor, seed: tf.Tensor, training: bool = False) -> tf.Tensor:
-        threshold = round(self.rate * 256)
-        if not training or threshold == 0:
+        if not training or not self.rate:
             return x
-        size = tf.size(x)
-        # The raw op, since its wrapper adds dozens of ops to scramble each seed.
-        words = tf.raw_ops.StatelessRandomUniformFullIntV2(
-            shape=[(size + 3) // 4],
-            key=tf.bitcast(seed, tf.uint64),
-            counter=tf.constant([0, zlib.crc32(self.name.encode())], tf.uint64),
-            alg=tf.random.Algorithm.PHILOX.value,
-            dtype=tf.int32,
-        )
-        noise = tf.reshape(tf.reshape(tf.bitcast(words, tf.uint8), [-1])[:size], tf.shape(x))
-        return x * (tf.cast(noise >= threshold, x.dtype) * (256 / (256 - threshold)))
+        mask = dropout_mask(tf.size(x), self.rate, seed, self.name, x.dtype)
+        return x * tf.reshape(mask, tf.shape(x))
 
-    def compute_output_shape(self, x_shape: tuple, seed_shape: tuple) -> tuple:
+    def compute_output_shape(self, x_shape: tuple, seed_shape: tuple) -> tuple | list[tuple]:
         return x_shape
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"rate": self.rate}
+
+
+class DropoutMasks(SeededDropout):
+    """Masks for `count` tensors like its input. They are shifted views of one draw, so each token
+    gets unrelated values from each, at the cost of a single mask."""
+
+    def __init__(self, rate: float, count: int, **kwargs: Any) -> None:
+        super().__init__(rate, **kwargs)
+        self.count = count
+
+    def call(self, x: tf.Tensor, seed: tf.Tensor, training: bool = False) -> list[tf.Tensor]:
+        if not training or not self.rate:
+            return [tf.ones([], x.dtype)] * self.count
+        size, starts = tf.size(x), range(0, self.count * MASK_SHIFT, MASK_SHIFT)
+        mask = dropout_mask(size + starts[-1], self.rate, seed, self.name, x.dtype)
+        return [tf.reshape(tf.slice(mask, [start], [size]), tf.shape(x)) for start in starts]
+
+    def compute_output_shape(self, x_shape: tuple, seed_shape: tuple) -> list[tuple]:
+        return [x_shape] * self.count
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"count": self.count}
 
 
 class TokenTable(keras.layers.Layer):

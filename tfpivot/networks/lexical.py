@@ -15,6 +15,7 @@ from tfpivot.data.tokens import END, FIRST_TAG, PAD
 from tfpivot.decoding.interface import Stepped, Tensors
 from tfpivot.networks.layers import padding_bias, project, value
 from tfpivot.networks.losses import TokenLosses, token_losses
+from tfpivot.networks.products import matmul, softmax
 from tfpivot.networks.transformer import Transformer
 from tfpivot.networks.transformer_steps import TransformerSteps
 
@@ -68,15 +69,17 @@ class LexicalHead(keras.layers.Layer):
 
 
 class _Head:
-    """The head's arithmetic, for training and for the search."""
+    """The head's arithmetic, for training and for the search. Its products are made in `dtype`."""
 
-    def __init__(self, layer: LexicalHead) -> None:
+    def __init__(self, layer: LexicalHead, dtype: tf.DType = tf.float32) -> None:
         self._size, self._count = layer.size, min(CANDIDATES, layer.size)
         self._translations = tf.cast(value(layer.translations), tf.int32)
         self._chances = value(layer.chances) / FLOOR
         self._usage = value(layer.usage)
-        self._query, self._key = value(layer.query) * HEAD_DEPTH**-0.5, value(layer.key)
-        self._gate = value(layer.gate)[:, None]
+        query, gate = value(layer.query) * HEAD_DEPTH**-0.5, value(layer.gate)[:, None]
+        self._query, self._key, self._gate = (
+            tf.cast(kernel, dtype) for kernel in (query, value(layer.key), gate)
+        )
 
     def memory(self, source: tf.Tensor, encoded: tf.Tensor) -> Tensors:
         tokens, chances = tf.gather(self._translations, source), tf.gather(self._chances, source)
@@ -92,19 +95,20 @@ class _Head:
         spread = tf.math.unsorted_segment_sum(
             chances, tf.where(rank > 0, cells + rank - 1, -1), sentences * length * self._count
         )
-        keys = project(tf.cast(encoded, tf.float32), self._key)
-        spread = tf.reshape(spread, [sentences, length, self._count])
+        keys = project(encoded, self._key)
+        spread = tf.cast(tf.reshape(spread, [sentences, length, self._count]), keys.dtype)
         usage = tf.transpose(tf.gather(self._usage, candidates), (0, 2, 1))
-        return [candidates, spread, usage, keys, padding_bias(source)[:, None]]
+        return [candidates, spread, usage, keys, padding_bias(source, keys.dtype)[:, None]]
 
     def bonuses(self, states: tf.Tensor, tag: tf.Tensor, memory: Tensors) -> tf.Tensor:
         """What each candidate's logit gains, [sentences, states, candidates]. `tag` is
         [sentences, 1 or states]: one table serves all languages, and only the target's may gain."""
         _, chances, usage, keys, padding = memory
         wanted = tf.gather(usage, tag - FIRST_TAG, batch_dims=1)
-        scores = tf.matmul(project(states, self._query), keys, transpose_b=True) + padding
-        trust = 2 * tf.sigmoid(project(states, self._gate) - FIRST_RESERVE)
-        return trust * tf.math.log(1 + wanted * tf.matmul(tf.nn.softmax(scores), chances))
+        scores = matmul(project(states, self._query), keys, transpose_b=True) + padding
+        trust = 2 * tf.sigmoid(tf.cast(project(states, self._gate), tf.float32) - FIRST_RESERVE)
+        expected = tf.cast(matmul(softmax(scores), chances), tf.float32)
+        return trust * tf.math.log(1 + wanted * expected)
 
 
 class LexicalTransformer(Transformer):
@@ -127,12 +131,14 @@ class LexicalTransformer(Transformer):
         """The plain loss, corrected for the candidates: only they change the softmax's sum."""
         encoded = self.encoder([source, seed], training=training)
         states = self.decoder([encoded, source, target[:, :-1], seed], training=training)
-        vectors, labels, head = self.output_vectors(), target[:, 1:], _Head(self.head)
+        vectors, labels, head = self.output_vectors(), target[:, 1:], _Head(self.head, states.dtype)
         plain, divergence = token_losses(states, vectors, labels, twins=twins)
-        states, memory = tf.cast(states, tf.float32), head.memory(source, encoded)
+        memory = head.memory(source, encoded)
         bonuses, candidates = head.bonuses(states, target[:, :1], memory), memory[0]
+        offered = tf.cast(tf.gather(vectors, candidates), states.dtype)
+        logits = tf.cast(matmul(states, offered, transpose_b=True), tf.float32)
+        states = tf.cast(states, tf.float32)
         label_logits = tf.reduce_sum(states * tf.gather(vectors, labels), 2)
-        logits = tf.matmul(states, tf.gather(vectors, candidates), transpose_b=True)
         chances = tf.exp(tf.minimum(logits - (plain + label_logits)[..., None], ROUNDING))
         growth = tf.math.log(1 + tf.reduce_sum(chances * (tf.exp(bonuses) - 1), 2))
         is_label = tf.cast(candidates[:, None] == labels[..., None], tf.float32)

@@ -12,7 +12,7 @@ from tfpivot.networks.attention import (
     FinalNorm,
 )
 from tfpivot.networks.layers import (
-    SeededDropout,
+    DropoutMasks,
     TokenTable,
     seed_input,
     token_input,
@@ -30,17 +30,15 @@ class Transformer(Network):
         table = TokenTable(target_size, settings.width, name="tokens")
         source, previous, seed = token_input("source"), token_input("previous"), seed_input()
 
-        def embed(ids: keras.KerasTensor, side: str) -> keras.KerasTensor:
+        def embed(
+            ids: keras.KerasTensor, side: str, sublayers: int
+        ) -> tuple[keras.KerasTensor, list[keras.KerasTensor]]:
+            """The vectors after dropout, and a dropout mask for each sublayer."""
             x = table(ids)
             if not settings.relative_positions:
                 x = AddPositions(name=f"{side}_positions")(x)
-            return SeededDropout(settings.dropout, name=f"{side}_dropout")(x, seed)
-
-        def residual(
-            layer: keras.Layer, x: keras.KerasTensor, **inputs: keras.KerasTensor
-        ) -> keras.KerasTensor:
-            dropout = SeededDropout(settings.dropout, name=f"{layer.name}_dropout")
-            return x + dropout(layer(x, **inputs), seed)
+            masks = DropoutMasks(settings.dropout, sublayers + 1, name=f"{side}_dropout")(x, seed)
+            return x * masks.pop(), masks
 
         def self_attention(name: str) -> Attention:
             return Attention(settings.heads, settings.relative_positions, name=name)
@@ -48,20 +46,20 @@ class Transformer(Network):
         def feed_forward(name: str) -> FeedForward:
             return FeedForward(settings.hidden, settings.squared_relu, name=name)
 
-        x = embed(source, "encoder")
+        x, masks = embed(source, "encoder", 2 * settings.encoder_layers)
         for n in range(settings.encoder_layers):
-            x = residual(self_attention(f"encoder_{n}_self"), x, source=source)
-            x = residual(feed_forward(f"encoder_{n}_feed"), x)
+            x += self_attention(f"encoder_{n}_self")(x, source=source) * masks.pop()
+            x += feed_forward(f"encoder_{n}_feed")(x) * masks.pop()
         encoder = keras.Model([source, seed], FinalNorm(name="encoder_norm")(x), name="encoder")
 
         encoded = keras.Input((None, settings.width), dtype=table.compute_dtype, name="encoded")
-        x = embed(previous, "decoder")
+        x, masks = embed(previous, "decoder", 3 * settings.decoder_layers)
         for n in range(settings.decoder_layers):
-            x = residual(self_attention(f"decoder_{n}_self"), x)
+            x += self_attention(f"decoder_{n}_self")(x) * masks.pop()
             cross = Attention(settings.heads, name=f"decoder_{n}_cross")
-            x = residual(cross, x, source=source, memory=encoded)
+            x += cross(x, source=source, memory=encoded) * masks.pop()
             cross.start_by_copying()
-            x = residual(feed_forward(f"decoder_{n}_feed"), x)
+            x += feed_forward(f"decoder_{n}_feed")(x) * masks.pop()
         states = FinalNorm(name="decoder_norm")(x)
         return (
             encoder,

@@ -51,16 +51,20 @@ class Muon:
         self._weight = weight
         self.state = {"momentum": _zeros(weight.shape)}
 
-    def direction(self, gradient: tf.Tensor) -> tf.Tensor:
+    def direction(self, gradient: tf.Tensor, precision: str) -> tf.Tensor:
         """Nesterov's, with the shorter side first."""
         momentum = MUON_MOMENTUM * self.state["momentum"] + gradient
         _assign(self.state["momentum"], momentum)
-        return self._turned(gradient + MUON_MOMENTUM * momentum)
+        return self._turned(tf.cast(gradient + MUON_MOMENTUM * momentum, precision))
 
     def apply(self, orthogonal: tf.Tensor, rate: tf.Tensor) -> None:
         weight = self._weight
-        step = self._turned(orthogonal) * (rate * MUON_STEP * max(weight.shape) ** 0.5)
-        _assign(weight, weight * (1 - rate * MUON_DECAY) - step)
+        _assign(weight, weight * (1 - rate * MUON_DECAY))
+        tf.raw_ops.ResourceApplyGradientDescent(
+            var=weight.handle,
+            alpha=rate * MUON_STEP * max(weight.shape) ** 0.5,
+            delta=tf.cast(self._turned(orthogonal), tf.float32),
+        )
 
     def _turned(self, matrix: tf.Tensor) -> tf.Tensor:
         rows, columns = self._weight.shape
@@ -77,13 +81,13 @@ def apply_gradients(
         if isinstance(optimiser, Adam):
             optimiser.apply(gradient, rate)
         else:
-            direction = optimiser.direction(gradient)
+            direction = optimiser.direction(gradient, precision)
             by_shape[tuple(direction.shape)].append((optimiser, direction))
     for (rows, columns), alike in by_shape.items():
         size = max(1, GROUP_VALUES // (rows * columns))
         for start in range(0, len(alike), size):
             muons, directions = zip(*alike[start : start + size], strict=True)
-            made = tf.unstack(orthogonalised(tf.stack(directions), precision))
+            made = tf.unstack(orthogonalised(tf.stack(directions)))
             for muon, orthogonal in zip(muons, made, strict=True):
                 muon.apply(orthogonal, rate)
 
@@ -118,20 +122,18 @@ def optimiser_of(weight: keras.Variable, kind: str) -> Adam | Muon:
     return Muon(weight.value) if maps_states else Adam(weight.value, ADAM_PACE)
 
 
-def orthogonalised(matrices: tf.Tensor, precision: str = "float32") -> tf.Tensor:
+def orthogonalised(x: tf.Tensor) -> tf.Tensor:
     """Rows that are nearly orthonormal, and span what they did. They are first scaled by their
     overlap with the others, which bounds the singular values far more tightly than the norm does,
     and so saves steps (Turbo-Muon, Boissin et al. 2025)."""
-    squares = tf.reduce_sum(tf.square(matrices), (-2, -1), keepdims=True)
-    x = tf.cast(matrices * tf.math.rsqrt(squares + 1e-20), precision)
     for number, (linear, cubic, quintic) in enumerate(QUINTICS):
         gram = matmul(x, x, transpose_b=True)
         if not number:
             overlap = tf.reduce_sum(tf.abs(tf.cast(gram, tf.float32)), -1, keepdims=True)
-            scale = tf.cast(tf.math.rsqrt(overlap + 1e-20), precision)
+            scale = tf.cast(tf.math.rsqrt(overlap + 1e-30), x.dtype)
             x, gram = x * scale, gram * scale * tf.linalg.matrix_transpose(scale)
         x = linear * x + matmul(cubic * gram + quintic * matmul(gram, gram), x)
-    return tf.cast(x, tf.float32)
+    return x
 
 
 def _zeros(shape: tf.TensorShape | list[int]) -> tf.Variable:
