@@ -64,12 +64,14 @@ def learn_from_text(
     sample: Sample, vocabularies: Vocabularies, weights: str, lexicon: Lexicon
 ) -> Calibration:
     """The part that needs no network."""
+    glossed = _gloss_ratios(sample, vocabularies, lexicon)
     return Calibration(
         weights=weights,
         origin=sample.origin,
         directions={
             signature_name(direction): DirectionCalibration(
-                limits=_limits(sample, vocabularies, direction, lexicon), held_out=held_out
+                limits=_limits(sample, vocabularies, direction, glossed.get(direction)),
+                held_out=held_out,
             )
             for direction, held_out in sample.held_out.items()
         },
@@ -127,7 +129,7 @@ def measure(
 
 
 def _limits(
-    sample: Sample, vocabularies: Vocabularies, direction: Direction, lexicon: Lexicon
+    sample: Sample, vocabularies: Vocabularies, direction: Direction, gloss_ratio: float | None
 ) -> SearchValues:
     pairs = sample.pairs[direction]
     sides = [sample.texts[language][:TRAINING_PAIRS] for language in direction]
@@ -137,28 +139,29 @@ def _limits(
         return SearchValues()
     source, target = (vocabularies[language] for language in direction)
     limits = learn_limits(source.ids(sides[0]), target.ids(sides[1]), target, paired=bool(pairs))
-    if pairs or direction not in lexicon.entries:
-        return limits
-    return held_to_glosses(limits, _gloss_ratio(sample, vocabularies, direction, lexicon))
+    return held_to_glosses(limits, gloss_ratio) if gloss_ratio else limits
 
 
-def _gloss_ratio(
-    sample: Sample, vocabularies: Vocabularies, direction: Direction, lexicon: Lexicon
-) -> float:
-    """Target tokens for each source token. A gloss lacks grammar words whichever way it goes, so
-    the two ways correct each other."""
-    segmenters = {language: Segmenter(sample.texts[language]) for language in direction}
+def _gloss_ratios(
+    sample: Sample, vocabularies: Vocabularies, lexicon: Lexicon
+) -> dict[Direction, float]:
+    """Target tokens for each source token, where there are no pairs to count. A gloss lacks grammar
+    words whichever way it goes, so the two ways correct each other."""
+    segmenter = functools.cache(lambda language: Segmenter(sample.texts[language]))
 
+    @functools.cache
     def ratio(a: str, b: str) -> float:
         texts = fixed_sample(sample.texts[a], GLOSSED_SENTENCES)
-        glosser = Glosser(segmenters[a], segmenters[b], lexicon.entries[a, b])
-        source, gloss = (
-            vocabularies[a].ids(texts),
-            vocabularies[b].ids([*map(glosser.plain, texts)]),
-        )
+        glosses = map(Glosser(segmenter(a), segmenter(b), lexicon.entries[a, b]).plain, texts)
+        source, gloss = vocabularies[a].ids(texts), vocabularies[b].ids([*glosses])
         return np.count_nonzero(gloss) / np.count_nonzero(source)
 
-    return math.sqrt(ratio(*direction) / ratio(*direction[::-1]))
+    return {
+        (a, b): math.sqrt(ratio(a, b) / ratio(b, a))
+        for a, b in sample.held_out
+        if (a, b) in lexicon.entries and not sample.pairs[a, b]
+        if sample.texts[a] and sample.texts[b]
+    }
 
 
 def _translator(
