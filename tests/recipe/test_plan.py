@@ -115,7 +115,8 @@ def test_any_plan_adds_up_and_trains_every_step_that_makes_a_source(sizes, plain
     assert sum(use.weight for use in plan.uses) == pytest.approx(1)
     linked = [set(link.languages) for link in plan.links]
     for use in plan.uses:
-        assert use.route[-1:] in ((), use.direction[:1])
+        made = use.direction[use.kind == "distilled"]
+        assert use.route[-1:] in ((), (made,))
         for step in zip(use.route, use.route[1:], strict=False):
             assert step in plan.directions and set(step) in linked
         route = plan.routes[use.direction]
@@ -132,3 +133,15 @@ def test_check_prints_the_plan_and_the_settings_of_other_methods(tmp_path, capsy
     assert {"true", "back-translated", "bridged"} <= {source["kind"] for source in plan["sources"]}
     assert all(line in printed for line in plan["lines"])
     assert "`image_pivot.margin` has no effect" in printed
+
+
+def test_only_a_far_richer_direction_makes_targets():
+    def distilled(rich):
+        sizes = {("en", "kab"): 10, ("fr", "kab"): 12, ("en", "fr"): rich}
+        plan = plan_for([("en", "kab"), ("kab", "en")], Corpus(parallel=bitexts(sizes)))
+        return [
+            (use.direction, use.route, use.size) for use in plan.uses if use.kind == "distilled"
+        ]
+
+    assert distilled(100) == [(("kab", "en"), ("fr", "en"), 12)]
+    assert distilled(30) == []

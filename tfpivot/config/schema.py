@@ -136,6 +136,8 @@ class RecipeConfig(Section):
     """The share of the budget spent on word-by-word data before back-translation."""
     round_sentences: PositiveInt = 4000
     """Sentence pairs in one round, for each of two directions. More directions share them."""
+    bpe_dropout: Annotated[float, Field(ge=0, le=1)] = 0.2
+    """The share of a true pair's source tokens that are cut in two, once it has often been read."""
 
 
 class TriangleConfig(Section):

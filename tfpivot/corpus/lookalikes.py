@@ -4,6 +4,7 @@ import functools
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import regex
 
@@ -32,9 +33,29 @@ def warn_of_lookalikes(parts: Sequence[Part]) -> None:
         ]:
             part.report.warnings.append(
                 f"{_named(letter)} stands in {language} words such as "
-                f"{words.most_common(1)[0][0]!r}, and looks like {_named(twin)}. The model takes "
-                "them for different letters: replace one with the other"
+                f"{words.most_common(1)[0][0]!r}, and looks like {_named(twin)}. Scores and the "
+                "memory take them for different letters: replace one with the other"
             )
+
+
+def respellings(texts: Sequence[str]) -> dict[str, str]:
+    """Each look-alike with a neighbour, and the two with its twin in its place. The neighbour keeps
+    words of the look-alike's own alphabet as they are. A language may have borrowed it as one more
+    letter, so most of its words must also be spelt with the twin."""
+    text = " ".join(texts)
+    strangers = _strangers(text, set(text))
+    spelt = set(_WORD.findall(text.lower())) if strangers else set()
+    found: dict[str, str] = {}
+    for (letter, twin), words in sorted(strangers.items()):
+        both_ways = sum(
+            n for word, n in words.items() if word.replace(letter, twin).lower() in spelt
+        )
+        if both_ways > words.total() / 2:
+            couples = {
+                a + b for word in words for a, b in pairwise(word) if (a, b).count(letter) == 1
+            }
+            found |= {couple: couple.replace(letter, twin) for couple in sorted(couples)}
+    return found
 
 
 def _strangers(text: str, alphabet: set[str]) -> dict[tuple[str, str], Counter[str]]:

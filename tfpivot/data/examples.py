@@ -63,9 +63,9 @@ def encoded(texts: Batch, direction: Direction, vocabularies: Vocabularies) -> B
     return {name: tf.gather(column, fit) for name, column in examples.items()}
 
 
-def stacked(parts: Sequence[Batch]) -> Batch:
+def stacked(parts: Sequence[Examples | Batch]) -> Batch:
     def join(columns: list[tf.Tensor]) -> tf.Tensor:
-        if columns[0].shape.rank == 2:
+        if len(columns[0].shape) == 2:
             width = max(column.shape[1] for column in columns)
             columns = [tf.pad(c, [(0, 0), (0, width - c.shape[1])]) for c in columns]
         return tf.concat(columns, 0)

@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import logging
+import math
 import random
 import sys
 import tempfile
@@ -19,13 +20,15 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 from tfpivot.config import VocabularyConfig
+from tfpivot.corpus.lookalikes import respellings
 from tfpivot.data.capitals import Rules, capital_rules
 from tfpivot.data.tokens import END, FIRST_TAG, PAD, UNKNOWN
 from tfpivot.text.slots import SLOTS
 
 log = logging.getLogger(__name__)
 
-SAMPLE_SENTENCES = 200_000  # per language; more barely changes a vocabulary
+# Of each language's text. Less leaves out common words, and more barely changes a vocabulary.
+LEAST_SAMPLE_BYTES, MOST_SAMPLE_BYTES = 1_000_000, 20_000_000
 BYTE_TOKENS = 256
 COUNTED_AT_ONCE = 20_000  # sentences
 
@@ -104,10 +107,12 @@ class Subwords(Vocabulary):
         coverage = 1 - (letters - alphabet) / int(counts.sum())
         reserved = FIRST_TAG + len(tags) + len(slots) + BYTE_TOKENS
         # Text comes normalised. With no rule at all, the op prints a notice at every load.
-        rules = {"normalization_rule_tsv": {"\xa0": " "}}
+        reading, respelt = {"\xa0": " "}, respellings(texts)
+        rules = {"normalization_rule_tsv": reading}
         if settings.fold_capitals:
-            reading, rules["denormalization_rule_tsv"] = capital_rules(texts)
-            rules["normalization_rule_tsv"] |= reading
+            folding, rules["denormalization_rule_tsv"] = capital_rules([*texts, *respelt.values()])
+            reading |= folding
+        reading |= {typed: reading.get(meant, meant) for typed, meant in respelt.items()}
         model = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder:
             rule_files: dict[str, Any] = {
@@ -282,6 +287,8 @@ class Vocabularies:
 
 def _balanced(corpora: list[list[str]]) -> Iterator[str]:
     """Samples that keep a rich language from crowding a rare one out of the vocabulary."""
-    most = min(SAMPLE_SENTENCES, max(20_000, 2 * min(map(len, corpora))))
-    for texts in corpora:
-        yield from random.Random(0).sample(texts, most) if len(texts) > most else texts
+    sizes = [sum(len(text.encode()) for text in texts) for texts in corpora]
+    most = min(MOST_SAMPLE_BYTES, max(LEAST_SAMPLE_BYTES, min(sizes)))
+    for texts, size in zip(corpora, sizes, strict=True):
+        count = math.ceil(len(texts) * most / max(size, most))
+        yield from random.Random(0).sample(texts, count) if size > most else texts

@@ -31,14 +31,16 @@ class Maker:
         self, texts: list[str], route: Route, progress: float, rng: random.Random
     ) -> list[str]:
         for step in pairwise(route):
-            made = self._translations(texts, step, progress) if self.translates(progress) else {}
+            made = self.translations(texts, step, progress)
             rest = [text for n, text in enumerate(texts) if n not in made]
             glosses = iter(self._lexicons.glosser(step).noisy(rest, rng))
             texts = [made.get(n) or next(glosses) for n in range(len(texts))]
         return texts
 
-    def _translations(self, texts: list[str], step: Direction, progress: float) -> dict[int, str]:
+    def translations(self, texts: list[str], step: Direction, progress: float) -> dict[int, str]:
         """Those of the network's that pass the filter, by their place."""
+        if not self.translates(progress):
+            return {}
         glosser = self._lexicons.glosser(step)
         made = list(map(normalise, self._method.generator.texts(step, texts)))
         fit = [

@@ -15,7 +15,15 @@ FORMAT = 1
 # How much a direction is trained, beside a wanted one.
 MAKES_SOURCES, HELPS, MOST_HELP = 0.6, 0.3, 0.5
 # Within a direction, a source counts by the square root of its size, times this.
-TRUST = {"true": 1.0, "implied": 1.0, "dictionary": 0.5, "back-translated": 0.5, "bridged": 0.5}
+TRUST = {
+    "true": 1.0,
+    "implied": 1.0,
+    "dictionary": 0.5,
+    "back-translated": 0.5,
+    "bridged": 0.5,
+    "distilled": 0.7,
+}
+TEACHERS_LEAD = 5  # times the pairs of the directions that it teaches
 # These rework the other sources' pairs, and take a fixed share of a wanted direction.
 REWORKED = {"planted": 0.08, "fragments": 0.06}
 JOINED = 0.04  # of a direction that has made pairs only
@@ -30,7 +38,7 @@ class Use:
     size: int  # sentences or entries to draw on
     route: Route = ()  # for made pairs, the languages from the known sentence to the made one
     weight: float = 0.0  # its share of all the training pairs
-    third: str | None = None  # for bridged pairs, the language that the target is paired with
+    third: str | None = None  # the language that the real side of a made pair is paired with
 
     def describe(self) -> str:
         (source, target), way = self.direction, " → ".join(self.route)
@@ -40,6 +48,7 @@ class Use:
             "dictionary": f"{self.size:,} dictionary entries, alone and inside sentences",
             "back-translated": f"{self.size:,} sentences of {target}, translated {way}",
             "bridged": f"{self.size:,} {self.third}–{target} pairs, translated {way}",
+            "distilled": f"{self.size:,} {source}–{self.third} pairs, translated {way}",
             "joined": "two pairs made into one, for sentences longer than the text has",
             "planted": "pairs with a slot or a made-up name planted in them",
             "fragments": f"single words, phrases and headings cut from {source}–{target} pairs",
@@ -120,7 +129,7 @@ def make_plan(config: Config, corpus: Corpus) -> Plan:
     for direction, importance in importances.items():
         own = [use for use in offers[direction] if importances.keys() >= {*pairwise(use.route)}]
         if direction not in wanted:
-            own = [use for use in own if use.kind != "bridged" or not links[direction].pairs]
+            own = [use for use in own if not use.third or not links[direction].pairs]
         masses = [TRUST[use.kind] * math.sqrt(use.size) for use in own]
         uses += [
             replace(use, weight=importance * mass / sum(masses))
@@ -158,7 +167,7 @@ def _unused(config: Config, corpus: Corpus, plan: Plan) -> Iterator[str]:
 
 
 def _offers(direction: Direction, corpus: Corpus, links: Links, implied: Bitexts) -> Iterator[Use]:
-    """The target of a pair is always real text: a made one would pass on the network's faults."""
+    """A made target passes on the network's faults, so only a far richer direction makes any."""
     source, target = direction
     uses = [
         Use("true", direction, corpus.parallel.count(direction)),
@@ -172,6 +181,10 @@ def _offers(direction: Direction, corpus: Corpus, links: Links, implied: Bitexts
             if size and across:
                 route = max(across, back, key=links.merit)
                 uses.append(Use("bridged", direction, size, route, third=third))
+    for third in sorted(set(corpus.languages()) - set(direction)):
+        size, teachers = (corpus.parallel.count(d) for d in ((source, third), (third, target)))
+        if teachers >= TEACHERS_LEAD * max(size, corpus.parallel.count(direction)):
+            uses.append(Use("distilled", direction, size, (third, target), third=third))
     return (use for use in uses if use.size)
 
 

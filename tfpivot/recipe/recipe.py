@@ -16,7 +16,7 @@ from tfpivot.recipe.lexicons import Lexicons
 from tfpivot.recipe.making import Maker
 from tfpivot.recipe.mixture import Mixture
 from tfpivot.recipe.plan import evidence, make_plan
-from tfpivot.recipe.sources import SOURCES, Reworked, Source
+from tfpivot.recipe.sources import SOURCES, Distilled, Reworked, Source
 from tfpivot.recipe.start import fill_lexical_head, token_links
 from tfpivot.training.likelihood import Likelihood
 from tfpivot.training.method import Insights, Job, Method, fixed_sample
@@ -88,7 +88,9 @@ class Recipe(Method):
     def carrier(self, direction: Direction) -> Source:
         """The source whose pairs are reworked: true ones, unless they are too few to vary."""
         own = [
-            s for s in self.sources if s.use.direction == direction and not isinstance(s, Reworked)
+            s
+            for s in self.sources
+            if s.use.direction == direction and not isinstance(s, Reworked | Distilled)
         ]
         return max(own, key=lambda s: s.use.size if s.use.route else 20 * s.use.size)
 

@@ -74,7 +74,7 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
 
     # True pairs are the same at every pass, and are soon learned by heart. So, in the end, are the
     # real targets of made ones.
-    dropout = min(0.3, max(0.1, 0.1 * math.log2(passes(true) / 3))) if share > 0.2 else 0.1
+    dropout = min(0.3, max(0.1, 0.1 * math.log2(passes(true) / 5))) if share > 0.2 else 0.1
     consistent = passes(wanted) > SPARE_PASSES and config.network.dropout > 0
     return {
         "vocabulary.size": min(5000, max(1000, 100 * round(0.055 * math.sqrt(tokens)))),

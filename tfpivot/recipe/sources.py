@@ -52,6 +52,17 @@ class Made(Source):
         return pairs
 
 
+class Distilled(Source):
+    """A real source, with a target made from its true translation. A gloss would not do for one."""
+
+    def pairs(self, start: int, count: int, this: Round, rng: random.Random) -> list[Pair]:
+        third, target = self.use.route
+        rows = self.recipe.stored("true", (self.use.direction[0], third)).pairs(start, count)
+        known = [translation for _, translation in rows]
+        made = self.recipe.maker.translations(known, (third, target), this.progress)
+        return [(rows[n][0], made[n]) for n in sorted(made)]
+
+
 class Reworked(Source):
     """Pairs of the direction's best source of sentences, changed at their aligned words."""
 
@@ -122,6 +133,7 @@ SOURCES: dict[str, type[Source]] = {
     "dictionary": Entries,
     "back-translated": Made,
     "bridged": Made,
+    "distilled": Distilled,
     "planted": Planted,
     "fragments": Fragments,
     "joined": Joined,
