@@ -1,4 +1,5 @@
 import json
+import random
 from argparse import Namespace
 
 import pytest
@@ -145,3 +146,28 @@ def test_only_a_far_richer_direction_makes_targets():
 
     assert distilled(100) == [(("kab", "en"), ("fr", "en"), 12)]
     assert distilled(30) == []
+
+
+def test_plain_text_counts_less_the_less_it_is_like_the_dev_set():
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefghij", k=5)) for _ in range(60)]
+
+    def sentences(stock, count):
+        return [" ".join(rng.choices(stock, k=8)) for _ in range(count)]
+
+    def weight(stock, pairs=300, dev=100):
+        parallel, held_out = (
+            Bitexts({("en", "kab"): [("text", one) for one in sentences(words[:30], count)]})
+            for count in (pairs, dev)
+        )
+        plain = {"kab": sentences(stock, 300), "en": ["some text"]}
+        plan = plan_for([("en", "kab")], Corpus(monolingual=plain, parallel=parallel, dev=held_out))
+        own = {use.kind: use.weight for use in plan.uses if use.direction == ("en", "kab")}
+        return own["back-translated"] / own.get("true", own["planted"])
+
+    alike, unlike = words[:30], words[15:]
+    assert weight(alike) == pytest.approx(0.5, abs=0.05)
+    assert 0 < weight(unlike) < 0.2
+    assert weight(unlike, dev=1) == pytest.approx(0.5)
+    # With no pairs, the dev set is only displayed.
+    assert weight(unlike, pairs=0) == weight(alike, pairs=0)

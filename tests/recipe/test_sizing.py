@@ -1,4 +1,4 @@
-from tfpivot.config import Config
+from tfpivot.config import Config, TrainingConfig
 from tfpivot.corpus.contents import Bitexts, Corpus
 from tfpivot.recipe.making import has_usual_length, stammers
 from tfpivot.recipe.sizing import sized
@@ -55,3 +55,13 @@ def test_translations_that_loop_or_break_off_are_filtered():
     usual = has_usual_length([text] * len(made), made)
     kept = [fit and not stammers(text, one) for fit, one in zip(usual, made, strict=True)]
     assert kept == [True, True, True, False, False]
+
+
+def test_a_longer_run_learns_at_a_lower_rate():
+    brief, middling, long = (
+        sizes(2000, training={"max_steps": steps}).training.learning_rate
+        for steps in (1000, 8000, 100_000)
+    )
+    assert brief == TrainingConfig().learning_rate
+    assert brief > middling > long > brief / 3
+    assert sizes(30_000, training={"learning_rate": 0.003}).training.learning_rate == 0.003

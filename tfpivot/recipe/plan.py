@@ -10,6 +10,7 @@ from tfpivot.config import Config
 from tfpivot.corpus.contents import Bitexts, Corpus, Direction
 from tfpivot.errors import UserError
 from tfpivot.recipe.links import Link, Links, Route
+from tfpivot.recipe.resemblance import resemblance
 
 FORMAT = 1
 # How much a direction is trained, beside a wanted one.
@@ -130,7 +131,7 @@ def make_plan(config: Config, corpus: Corpus) -> Plan:
         own = [use for use in offers[direction] if importances.keys() >= {*pairwise(use.route)}]
         if direction not in wanted:
             own = [use for use in own if not use.third or not links[direction].pairs]
-        masses = [TRUST[use.kind] * math.sqrt(use.size) for use in own]
+        masses = [_trust(use, corpus) * math.sqrt(use.size) for use in own]
         uses += [
             replace(use, weight=importance * mass / sum(masses))
             for use, mass in zip(own, masses, strict=True)
@@ -146,6 +147,17 @@ def make_plan(config: Config, corpus: Corpus) -> Plan:
     routes = {use.direction: links.route(*use.direction) or () for use in uses}
     plan = Plan(uses, list(dict.fromkeys(linked)), implied, routes, [])
     return replace(plan, unused=list(_unused(config, whole, plan)))
+
+
+def _trust(use: Use, corpus: Corpus) -> float:
+    """Beside true pairs, text from another domain mostly takes their time."""
+    if use.kind != "back-translated" or not corpus.parallel.count(use.direction):
+        return TRUST[use.kind]
+    target = use.direction[1]
+    paired, dev = (
+        [t for _, t in one.pairs(use.direction)] for one in (corpus.parallel, corpus.dev)
+    )
+    return TRUST[use.kind] * resemblance(corpus.unpaired_text(target), paired, dev)
 
 
 def _unused(config: Config, corpus: Corpus, plan: Plan) -> Iterator[str]:

@@ -19,6 +19,8 @@ BYTES_A_TOKEN = 3.5
 LONG_PAIR_WORDS = 15
 # With time for so many passes over the targets, half of it is better spent on R-Drop.
 SPARE_PASSES, CONSISTENCY, CONSISTENT_DROPOUT = 30, 3.0, 0.2
+# At the rate that suits a short run, a long or wide one stalls in its own noise.
+FULL_LEARNING_RATE, STEPS_AT_FULL_PACE, LEAST_PACE = 0.003, 3000, 0.4
 SHAPE = {"network.width", "network.hidden", "network.heads"}
 
 
@@ -62,9 +64,9 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
     tokens = sum(len(text.encode()) for some in texts for text in some) / BYTES_A_TOKEN
     _, _, width, batch = max(s for s in SCALES if s[0] <= minutes and s[1] <= tokens)
 
-    pairs = (
-        min(minutes, 600) * TOKENS_A_MINUTE * SCALES[0][2] / width / (tokens / sum(map(len, texts)))
-    )
+    narrowness = SCALES[0][2] / width
+    trained_tokens = min(minutes, 600) * TOKENS_A_MINUTE * narrowness
+    pairs = trained_tokens / (tokens / sum(map(len, texts)))
     wanted = [use for use in plan.uses if use.size and use.direction in config.directions]
     true = [use for use in wanted if use.kind == "true"]
     share = sum(use.weight for use in true)
@@ -76,6 +78,8 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
     # real targets of made ones.
     dropout = min(0.3, max(0.1, 0.1 * math.log2(passes(true) / 5))) if share > 0.2 else 0.1
     consistent = passes(wanted) > SPARE_PASSES and config.network.dropout > 0
+    steps = training.max_steps or trained_tokens / batch / (2 if consistent else 1)
+    pace = min(1.0, max(LEAST_PACE, math.sqrt(STEPS_AT_FULL_PACE / steps) * narrowness))
     return {
         "vocabulary.size": min(5000, max(1000, 100 * round(0.055 * math.sqrt(tokens)))),
         "network.width": width,
@@ -83,5 +87,6 @@ def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
         "network.dropout": CONSISTENT_DROPOUT if consistent else round(dropout, 2),
         "training.consistency": CONSISTENCY if consistent else 0.0,
         "training.batch_tokens": training.batch_tokens if training.max_steps else batch,
+        "training.learning_rate": round(FULL_LEARNING_RATE * pace, 4),
         "training.max_epochs": 60 if share > 0.5 else 150,
     }
