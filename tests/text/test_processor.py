@@ -125,3 +125,12 @@ def test_an_unknown_noun_is_a_name_only_if_no_part_of_it_is_known():
 def test_a_known_word_after_a_title_is_a_name():
     (sentence,) = read(processor(ENGLISH, GERMAN), "The dog sees Mr. Dog today.")
     assert "Dog" not in sentence and sentence.startswith("The dog sees")
+
+
+def test_a_name_that_training_has_is_respelt_in_another_script_even_after_a_title():
+    text = "The dog sees Mr. Anna and Mr. Dog today."
+    (into_chinese,), (into_german,) = (
+        read(processor(ENGLISH, to), text) for to in (CHINESE, GERMAN)
+    )
+    assert "Anna" in into_chinese and "Dog" not in into_chinese
+    assert "Anna" not in into_german

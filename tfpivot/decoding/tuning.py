@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -20,6 +21,14 @@ REVERSE_GAIN, WIDE_GAIN = 0.2, 0.4  # of BLEU + chrF, that make each worth its t
 LONGEST, OVERLENGTH_PENALTY = 1.03, 100
 
 Measure = Callable[[SearchValues], float]
+
+
+class Option(NamedTuple):
+    """A slower search, and what it must gain."""
+
+    name: str
+    value: float
+    price: float
 
 
 class Tuner:
@@ -55,11 +64,12 @@ class Tuner:
         chosen = chosen_values(settings)
         if "brevity_penalty" not in chosen:
             values = _with_best_brevity(values, measure)
+        slower: list[Option] = []
         if reversible and self._searcher.may_rerank:
-            values = _if_worthwhile(values, measure, REVERSE_GAIN, reverse_weight=REVERSE_WEIGHT)
+            slower.append(Option("reverse_weight", REVERSE_WEIGHT, REVERSE_GAIN))
         if "beam_size" not in chosen:
-            values = _if_worthwhile(values, measure, WIDE_GAIN, beam_size=WIDE_BEAM)
-        return values
+            slower.append(Option("beam_size", WIDE_BEAM, WIDE_GAIN))
+        return _with_the_worthwhile(values, measure, slower)
 
 
 def _sample(source: np.ndarray) -> np.ndarray:
@@ -81,11 +91,15 @@ def _scorer(references: list[str]) -> Callable[[list[str]], float]:
     return score
 
 
-def _if_worthwhile(
-    values: SearchValues, measure: Measure, gain: float, **changes: float
+def _with_the_worthwhile(
+    values: SearchValues, measure: Measure, options: list[Option]
 ) -> SearchValues:
-    slower = values.model_copy(update=changes)
-    return slower if measure(slower) >= measure(values) + gain else values
+    """Every combination is tried, since reranking may gain only from a wider beam's candidates."""
+    prices = {values: 0.0}
+    for name, value, price in options:
+        for tried, paid in list(prices.items()):
+            prices.setdefault(tried.model_copy(update={name: value}), paid + price)
+    return max(prices, key=lambda tried: measure(tried) - prices[tried]) if options else values
 
 
 def _with_best_brevity(values: SearchValues, measure: Measure) -> SearchValues:

@@ -37,8 +37,12 @@ def _covers_every_word(styles: tf.Tensor) -> tf.Tensor:
 class Casing(tf.Module):
     """One language's use of capitals. It works on skeletons, so spans keep their own."""
 
-    def __init__(self, profile: Profile, copies_names: bool = False) -> None:
+    def __init__(
+        self, profile: Profile, copies_names: bool = False, respells: bool = False
+    ) -> None:
+        """`respells` says that its texts are translated into another script."""
         super().__init__()
+        self._respells = respells and not profile.rare_words_capitalised
         self._profile, self._copies_names = profile, copies_names
         self._word = word_pattern(profile.letter_marks)
         forms = tf.constant(profile.words, tf.string)
@@ -122,7 +126,7 @@ class Casing(tf.Module):
         seen = ops.matches(words, f"[{ranges(profile.characters + profile.apostrophes)}]*")
         texts = found.replaced(tf.where(seen, read, marked))
         if self._copies_names:
-            texts = ops.rewrite(texts, (AFTER_TITLE, rf"\1{SPAN_START}\2{SPAN_END}"))
+            texts = self._with_titled_names_marked(texts)
         texts = ops.rewrite(
             texts,
             (f"{_STRESS}([ ,-]*){_STRESS}", r"\1"),
@@ -133,6 +137,16 @@ class Casing(tf.Module):
             capital = sentence & (restyled | small_start | ops.matches(texts, f"{_STRESS}.*"))
             texts = tf.where(capital, self._with_capital_start(texts), texts)
         return texts, styles
+
+    def _with_titled_names_marked(self, texts: tf.Tensor) -> tf.Tensor:
+        """But for names that the network has learned to respell."""
+        marking = (AFTER_TITLE, rf"\1{SPAN_START}\2{SPAN_END}")
+        if not self._respells:
+            return ops.rewrite(texts, marking)
+        titled = ops.find(texts, AFTER_TITLE)
+        names = ops.rewrite(titled.spans, (AFTER_TITLE, r"\2"))
+        learned = self._usual_form(names) == names
+        return titled.replaced(tf.where(learned, titled.spans, ops.rewrite(titled.spans, marking)))
 
     def _styles(self, texts: tf.Tensor, words: ops.Found, usual: tf.Tensor) -> tf.Tensor:
         capitals = ops.matches(texts, rf"{_NO_SMALL}\p{{Lu}}{_NO_SMALL}\p{{Lu}}{_NO_SMALL}")

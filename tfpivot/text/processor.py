@@ -92,7 +92,9 @@ class TextProcessor(tf.Module):
         self._count_tokens, self._most_tokens = count_tokens, most_tokens
         self._with_slots, self._mark_terms = with_slots, mark_terms
         # Also into another script: a small network drops a new name more often than it respells it.
-        self._source_case = Casing(source, copies_names=source.script != "")
+        self._source_case = Casing(
+            source, copies_names=source.script != "", respells=source.script != target.script
+        )
         self._target_case = Casing(target)
         # In a closure, so that saving the module does not save each of them once more.
         read = tf.function(self._read, [_STRINGS], autograph=False)
