@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+MOST_CPU_PARTS = 8  # of a batch, side by side
+
 
 @functools.cache
 def start_tensorflow() -> None:
@@ -28,9 +30,13 @@ def start_tensorflow() -> None:
 
 
 @functools.cache
-def cpu_has_bfloat16() -> bool:
+def cpu_has(feature: str) -> bool:
     description = Path("/proc/cpuinfo")
-    return description.exists() and "avx512_bf16" in description.read_text()
+    return description.exists() and feature in description.read_text().split()
+
+
+def cpu_has_bfloat16() -> bool:
+    return cpu_has("avx512_bf16")
 
 
 def cores() -> int:

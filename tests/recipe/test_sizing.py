@@ -1,7 +1,20 @@
+import pytest
+
+from tfpivot import runtime
 from tfpivot.config import Config, TrainingConfig
 from tfpivot.corpus.contents import Bitexts, Corpus
 from tfpivot.recipe.making import has_usual_length, stammers
 from tfpivot.recipe.sizing import sized
+
+
+@pytest.fixture(autouse=True)
+def machine(monkeypatch):
+    def become(features, cores=2):
+        monkeypatch.setattr(runtime, "cpu_has", features.__contains__)
+        monkeypatch.setattr(runtime, "cores", lambda: cores)
+
+    become({"avx512f", "avx512_bf16"})
+    return become
 
 
 def sizes(pairs, words=20, **settings):
@@ -15,6 +28,30 @@ def test_a_network_grows_with_both_the_data_and_the_budget():
     assert large.network.width > brief.network.width == scarce.network.width
     assert scarce.network.dropout > brief.network.dropout
     assert scarce.vocabulary.size < large.vocabulary.size
+
+
+def test_a_slow_machine_is_sized_like_a_short_budget(machine):
+    fast, brief = sizes(30_000), sizes(30_000, training={"max_minutes": 11})
+    machine(set())
+    slow = sizes(30_000)
+    assert slow.network == brief.network and slow.network.width < fast.network.width
+    assert slow.training.learning_rate > fast.training.learning_rate
+    assert not sizes(2000, training={"max_minutes": 10}).training.consistency
+    machine(set(), cores=8)
+    assert sizes(30_000).network.width == fast.network.width
+
+
+def test_a_budget_of_steps_gives_the_same_run_on_any_machine(machine):
+    fast = sizes(30_000, training={"max_steps": 30_000})
+    machine(set(), cores=1)
+    assert sizes(30_000, training={"max_steps": 30_000}) == fast
+
+
+def test_unlike_workers_build_the_same_network(machine, monkeypatch):
+    monkeypatch.setenv("TF_CONFIG", '{"cluster": {"worker": ["localhost:1", "localhost:2"]}}')
+    fast = sizes(30_000)
+    machine(set(), cores=1)
+    assert sizes(30_000) == fast
 
 
 def test_spare_time_goes_to_consistency():

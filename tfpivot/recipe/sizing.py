@@ -1,4 +1,4 @@
-"""Sizes that follow from the data and the budget, where the user has set none. No TensorFlow."""
+"""Sizes that the user has not set, from the data, the budget and the machine. No TensorFlow."""
 
 import math
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 from tfpivot.config import Config
 from tfpivot.corpus.contents import Corpus
 from tfpivot.recipe.plan import Plan, Use, evidence, make_plan
+from tfpivot.training.speed import machine_speed
 
-TOKENS_A_MINUTE = 1_200_000  # of the smallest network, on two cores
+# Minutes here are those of a machine whose speed is 1.
+TOKENS_A_MINUTE = 1_200_000  # of the smallest network
 # The least minutes, the least distinct tokens, the width and the batch's tokens.
 SCALES = [
     (0, 0, 128, 1400),
@@ -57,7 +59,7 @@ def _has_long_pairs(config: Config, corpus: Corpus) -> bool:
 def _sizes(config: Config, corpus: Corpus, plan: Plan) -> dict[str, Any]:
     training = config.training
     minutes = min(
-        training.max_minutes or math.inf,
+        (training.max_minutes or math.inf) * machine_speed(),
         (training.max_steps or math.inf) * training.batch_tokens / TOKENS_A_MINUTE,
     )
     texts = [corpus.training_text(language) for language in plan.languages]

@@ -15,13 +15,13 @@ import keras
 import tensorflow as tf
 
 from tfpivot.config import Config
-from tfpivot.corpus.contents import Corpus
 from tfpivot.corpus.image_features import ImageFeatures, load_features
 from tfpivot.data.records import RecordStore
 from tfpivot.data.vocabulary import Vocabularies
 from tfpivot.errors import UserError
 from tfpivot.files import write_text
 from tfpivot.networks.translators import named_weights
+from tfpivot.run.closing import closing_tokens
 from tfpivot.run.exporting import up_to_date_export
 from tfpivot.run.fine_tuning import start_from, with_new_letters
 from tfpivot.run.methods import method_of
@@ -36,8 +36,6 @@ from tfpivot.training.position import Position
 from tfpivot.training.summaries import Summaries
 
 log = logging.getLogger(__name__)
-
-BYTES_PER_TOKEN = 4  # roughly
 
 
 class Fitted(NamedTuple):
@@ -95,7 +93,7 @@ def fitted(opened: Opened, clock: Clock) -> Iterator[Fitted]:
             method.adapt()
         elif not opened.resumes:
             method.start()
-        scored = _tokens_to_score(config, corpus)
+        scored = closing_tokens(config, corpus)
         trainer = Trainer(
             config, devices, weights, summaries, run.checkpoint, opened.start, clock, scored
         )
@@ -135,15 +133,6 @@ def _token_counts(vocabularies: Vocabularies, language: str, texts: list[str]) -
     return (
         vocabularies[language].encode(tf.constant(texts, tf.string)).row_lengths().numpy().tolist()
     )
-
-
-def _tokens_to_score(config: Config, corpus: Corpus) -> int:
-    references = (
-        target
-        for direction in config.directions
-        for _, target in corpus.dev.pairs(direction) + corpus.test.pairs(direction)
-    )
-    return sum(len(text.encode()) for text in references) // BYTES_PER_TOKEN
 
 
 def _features(config: Config, run: RunFolder) -> ImageFeatures | None:

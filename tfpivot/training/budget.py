@@ -10,7 +10,7 @@ LEAST_TRAINING_SHARE = 0.5  # of the time, however long preparing and exporting 
 
 EXPORT_SECONDS = 20.0
 FINAL_VALIDATIONS = 3  # of the last weights, their mean and the best checkpoint
-SCORING_COST = 4.0  # of translating a token through the export, in tokens trained on
+SCORING_COST = 2.0  # of translating a token with the plain beam, in tokens trained on
 
 
 @dataclass(frozen=True)

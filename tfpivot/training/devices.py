@@ -9,9 +9,8 @@ import tensorflow as tf
 
 from tfpivot.config import Config
 from tfpivot.errors import UserError
-from tfpivot.runtime import cores, cpu_has_bfloat16
+from tfpivot.runtime import MOST_CPU_PARTS, cores, cpu_has_bfloat16
 
-MOST_CPU_PARTS = 8
 LEAST_BFLOAT16_WIDTH = 96  # on a CPU, narrower products gain less than converting costs
 
 
