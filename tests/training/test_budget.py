@@ -41,6 +41,8 @@ def test_time_is_kept_for_the_export_and_for_what_is_scored(tmp_path):
     # A step has one token, and takes a second.
     much, _ = train_a_point(tmp_path / "much", max_minutes=10, scored_tokens=10)
     assert little.seconds - much.seconds == pytest.approx(10 * budget.SCORING_COST, abs=2)
+    twice, _ = train_a_point(tmp_path / "twice", max_minutes=10, scored_tokens=10, consistency=1)
+    assert little.seconds - twice.seconds == pytest.approx(5 * budget.SCORING_COST, abs=2)
 
 
 @pytest.mark.parametrize("slow", ["reading", "the first round"])

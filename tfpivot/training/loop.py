@@ -217,7 +217,8 @@ class Trainer:
         here.seconds_validating += took
         if deadline := self.position.deadline:
             training = self.position.seconds - here.schedule.start_seconds - here.seconds_validating
-            deadline.expect(took, self._scored_tokens * training / max(1, here.tokens))
+            passes = 2 if self._settings.consistency else 1  # R-Drop reads each token twice
+            deadline.expect(took, self._scored_tokens * training / max(1, passes * here.tokens))
         if validation.is_blind:
             return
         score, weights = validation.score, snapshot(self._weights)
