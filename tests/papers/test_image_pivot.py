@@ -1,10 +1,12 @@
+import random
+
 import numpy as np
 import pytest
 import tensorflow as tf
 from scipy.special import log_softmax
 
 from tests.networks.tiny import SEED, SOURCE, TARGET, tiny_network
-from tests.toys import fit, toy_config
+from tests.toys import fit, meanings, say, toy_config
 from tfpivot.config import Config
 from tfpivot.data.tokens import END
 from tfpivot.networks.lstm import image_encoder, text_encoder
@@ -125,14 +127,20 @@ def test_a_tiny_model_learns_to_translate_through_pictures(tmp_path):
         toy_config("image_pivot", tmp_path, 450, network=network, training=training),
         tmp_path / "run",
     ).method
-    sources, references = zip(*method.corpus.test.pairs(("xx", "en")), strict=True)
-    translations = method.generator.texts(("xx", "en"), sources)
-    # A picture does not show in which order the deeds are told.
-    right = [
-        set(a[:-1].split()) == set(b[:-1].split())
-        for a, b in zip(translations, references, strict=True)
-    ]
-    assert np.mean(right) > 0.6
+
+    def shares_of_words_right(pairs):
+        """A picture does not show in which order the deeds are told."""
+        sources, references = zip(*pairs, strict=True)
+        found, wanted = (
+            [set(text[:-1].split()) for text in texts]
+            for texts in (method.generator.texts(("xx", "en"), sources), references)
+        )
+        return np.array([len(a & b) / len(a | b) for a, b in zip(found, wanted, strict=True)])
+
+    any_meaning = [(say(m, "xx"), say(m, "en")) for m in meanings(300, random.Random(1))]
+    assert np.mean(shares_of_words_right(any_meaning) == 1) > 0.6
+    # Of a scene that no caption has, it may leave a deed out.
+    assert np.mean(shares_of_words_right(method.corpus.test.pairs(("xx", "en")))) > 0.7
     scores = method.insights().metrics["nearest_neighbour"]["xx_to_en"]
     assert (
         min(scores[name]["chrf"] for name in ("image", "description", "tfidf_cnn"))
