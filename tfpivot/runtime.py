@@ -43,6 +43,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def has_many_workers() -> bool:
+    return bool(os.environ.get("TF_CONFIG"))
+
+
 def start_tensorflow_for_small_ops() -> None:
     """One core per op, and many ops at once. Our graphs run parts of a batch side by side, which
     is half as fast again as sharing each small product among the cores."""

@@ -1,7 +1,6 @@
 """Where training runs: one device, every GPU of this machine, or the workers in TF_CONFIG."""
 
 import functools
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import tensorflow as tf
 
 from tfpivot.config import Config
 from tfpivot.errors import UserError
-from tfpivot.runtime import MOST_CPU_PARTS, cores, cpu_has_bfloat16
+from tfpivot.runtime import MOST_CPU_PARTS, cores, cpu_has_bfloat16, has_many_workers
 
 LEAST_BFLOAT16_WIDTH = 96  # on a CPU, narrower products gain less than converting costs
 
@@ -36,7 +35,7 @@ def replica_index() -> tf.Tensor:
 
 class Devices:
     def __init__(self) -> None:
-        self._many_workers = bool(os.environ.get("TF_CONFIG"))
+        self._many_workers = has_many_workers()
         self._gpus = tf.config.list_physical_devices("GPU")
         self.is_chief = True
         if self._many_workers:

@@ -4,8 +4,6 @@ It is read from the kind of CPU and not timed, so that `check` and `train` agree
 machine is. Sizes change slowly with it, and half or twice the truth is near enough.
 """
 
-import os
-
 from tfpivot import runtime
 
 BY_FEATURE = {"avx512_bf16": 1.0, "avx512f": 0.5}
@@ -15,7 +13,7 @@ CORES_EXPONENT = 0.75  # further cores share a cache, and often are threads of o
 
 def machine_speed() -> float:
     """As a multiple of two cores that train in bfloat16."""
-    if os.environ.get("TF_CONFIG"):  # unlike workers must still build the same network
+    if runtime.has_many_workers():  # unlike workers must still build the same network
         return 1.0
     speeds = [speed for feature, speed in BY_FEATURE.items() if runtime.cpu_has(feature)]
     cores = min(runtime.cores(), runtime.MOST_CPU_PARTS)
